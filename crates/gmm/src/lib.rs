@@ -1,0 +1,1 @@
+//! Gaussians and their mixtures, alone or as HMM emissions.

@@ -1,0 +1,1 @@
+//! Count, positive, circular, heavy-tailed and regression emissions for HMMs.

@@ -1,0 +1,86 @@
+//! Working memory: aligned scratch buffers that a thread reuses, and large results.
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+/// Values in a cache line.
+const LINE: usize = 8;
+/// A thread keeps no buffer of more values than this (16 MB).
+const LARGEST_KEPT: usize = 1 << 21;
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A slice of `f64` that starts on a cache line and holds arbitrary values.
+///
+/// Dropping it returns the memory to the thread, so a call repeated on small inputs allocates
+/// nothing.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    storage: Vec<f64>,
+    start: usize,
+    len: usize,
+}
+
+impl Scratch {
+    /// A buffer of `len` values.
+    #[inline]
+    pub fn new(len: usize) -> Self {
+        let mut storage = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        if storage.len() < len + LINE {
+            storage = zeros(len + LINE);
+        }
+        let start = (storage.as_ptr().addr() / size_of::<f64>()).wrapping_neg() % LINE;
+        Self { storage, start, len }
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        if (1..=LARGEST_KEPT).contains(&self.storage.len()) {
+            // This fails only while the thread exits, when the memory should go anyway.
+            let _ =
+                SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.storage)));
+        }
+    }
+}
+
+impl Deref for Scratch {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        &self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Scratch {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.storage[self.start..self.start + self.len]
+    }
+}
+
+/// A vector of zeros. A large one asks Linux for huge pages, since faulting in small ones can cost
+/// more than the computation that fills them.
+pub fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    let values = vec![T::default(); len];
+    #[cfg(target_os = "linux")]
+    advise_huge_pages(&values);
+    values
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn advise_huge_pages<T>(values: &[T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let bytes = size_of_val(values);
+    if bytes >= 2 * HUGE_PAGE {
+        let base = values.as_ptr().cast::<u8>().cast_mut();
+        let skip = base.addr().wrapping_neg() % HUGE_PAGE;
+        // SAFETY: the range lies inside `values`, and this advice changes no contents.
+        unsafe { libc::madvise(base.add(skip).cast(), bytes - skip, libc::MADV_HUGEPAGE) };
+    }
+}

@@ -1,0 +1,1 @@
+//! Neural estimators for hidden Markov models, and their training.

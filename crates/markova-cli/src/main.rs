@@ -1,0 +1,3 @@
+//! The markova program.
+
+fn main() {}

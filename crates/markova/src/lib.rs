@@ -1,0 +1,1 @@
+//! Hidden Markov models: fast inference, hybrid recognisers and exact distances.

@@ -1,0 +1,3 @@
+//! Project tasks: tests, benchmarks and accuracy tables.
+
+fn main() {}
