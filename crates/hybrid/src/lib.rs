@@ -1,1 +1,7 @@
-//! Neural estimators for hidden Markov models, and their training.
+//! Hybrids.
+
+mod network;
+mod optimiser;
+
+pub use network::Network;
+pub use optimiser::{Optimiser, Regularisers};
