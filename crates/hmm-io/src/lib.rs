@@ -1,1 +1,30 @@
 //! Readers and writers for sequence data and other tools' models.
+//!
+//! [`read`] turns a file of any known [`Format`] into a [`Dataset`]: named columns whose rows are
+//! grouped into sequences.
+//!
+//! ```
+//! let file = b"@classLabel true up down\n@data\n1,2,3:up\n3,?:down\n";
+//! let data = hmm_io::parse("strokes.ts", file, &hmm_io::Options::default())?;
+//! assert_eq!(data.lengths(), [3, 2]);
+//! assert_eq!(data.labels(), Some(vec!["up", "down"]));
+//! assert!(data.matrix()?[[4, 0]].is_nan());
+//! # Ok::<(), hmm_io::Error>(())
+//! ```
+
+mod atomic;
+mod column;
+mod dataset;
+mod error;
+mod format;
+mod options;
+mod source;
+mod uea;
+
+pub use atomic::{check_writable, write_atomically};
+pub use column::{Column, Symbols, Values};
+pub use dataset::{Dataset, Sequence};
+pub use error::{Error, Result};
+pub use format::{Format, parse, read};
+pub use options::{DateOrder, DecimalMark, Options};
+pub use source::{MAX_BYTES, MAX_COLUMNS, read_bytes, read_text};

@@ -1,0 +1,54 @@
+//! What a caller may say about a file. Whatever is left unsaid is detected.
+
+use crate::Format;
+
+/// How to read a file. Columns are given by name, in any letter case.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The format, instead of judging by name and content.
+    pub format: Option<Format>,
+    /// The observed columns, in the order wanted. Empty means all that have no other role.
+    pub columns: Vec<String>,
+    /// Further columns to read that are not observations, such as covariates or known states.
+    pub extras: Vec<String>,
+    /// Columns of a table to read as symbols, whatever they look like.
+    pub text_columns: Vec<String>,
+    /// Read every observed column of a table as symbols.
+    pub all_text: bool,
+    /// The column that says which sequence a row belongs to.
+    pub sequence_column: Option<String>,
+    /// The column of class labels.
+    pub label_column: Option<String>,
+    /// The column of speakers or subjects.
+    pub group_column: Option<String>,
+    /// The column of dates, times or step numbers.
+    pub date_column: Option<String>,
+    /// How to read 01/02/2024.
+    pub date_order: Option<DateOrder>,
+    /// How to read 1,234 and 1.234.
+    pub decimal: Option<DecimalMark>,
+    /// Whether a table has a row of names.
+    pub header: Option<bool>,
+    /// Take a table's rows as they stand: do not order them by time or add absent steps.
+    pub keep_rows: bool,
+}
+
+/// The order of the parts of a date written in digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// 31/12/2024.
+    DayFirst,
+    /// 12/31/2024.
+    MonthFirst,
+    /// 24/12/31.
+    YearFirst,
+}
+
+/// The character before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// 1,234.5.
+    Point,
+    /// 1.234,5.
+    Comma,
+}

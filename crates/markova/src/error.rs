@@ -1,0 +1,33 @@
+//! What can go wrong in any of the crates.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A fault in a model, or in data given to it.
+    #[error(transparent)]
+    Hmm(#[from] hmm_core::Error),
+    /// A fault at a place in a file.
+    #[error(transparent)]
+    File(#[from] hmm_io::Error),
+}
+
+impl Error {
+    /// Places a fault that a model found in the rows of `data` at its line and column in the file.
+    pub fn in_data(error: hmm_core::Error, data: &hmm_io::Dataset) -> Self {
+        Self::File(match &error {
+            hmm_core::Error::Value { row, column, reason } => {
+                data.error_at(*row, Some(*column), reason)
+            }
+            hmm_core::Error::Impossible { sequence, step } if *sequence < data.sequences.len() => {
+                let rows = &data.sequences[*sequence].rows;
+                let row = step.map_or(rows.end - 1, |step| rows.start + step);
+                data.error_at(row, None, error.to_string())
+            }
+            _ => hmm_io::Error::new(error.to_string()).in_file(&data.path),
+        })
+    }
+}
