@@ -136,8 +136,12 @@ impl<'a> Sequences<'a> {
     /// The frames of a range of rows.
     #[inline]
     pub fn block(&self, rows: Range<usize>) -> ArrayView2<'_, f64> {
-        let values = &self.values[rows.start * self.columns..rows.end * self.columns];
-        ArrayView2::from_shape((rows.len(), self.columns), values).expect("whole rows")
+        ArrayView2::from_shape((rows.len(), self.columns), self.values(rows)).expect("whole rows")
+    }
+
+    #[inline]
+    pub(crate) fn values(&self, rows: Range<usize>) -> &[f64] {
+        &self.values[rows.start * self.columns..rows.end * self.columns]
     }
 
     /// The known state of each row, if any were given.

@@ -8,6 +8,7 @@
 //! assert_eq!(values[2], 0.0);
 //! ```
 
+pub mod chain;
 pub mod dense;
 pub mod linalg;
 pub mod lookup;

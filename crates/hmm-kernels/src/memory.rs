@@ -5,23 +5,59 @@ use std::ops::{Deref, DerefMut};
 
 /// Values in a cache line.
 const LINE: usize = 8;
-/// A thread keeps no buffer of more values than this (16 MB).
-const LARGEST_KEPT: usize = 1 << 21;
+/// A thread keeps no buffer of more values than this (32 MB).
+const LARGEST_KEPT: usize = 1 << 22;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A slice of `f64` that starts on a cache line and holds arbitrary values.
-///
-/// Dropping it returns the memory to the thread, so a call repeated on small inputs allocates
-/// nothing.
+/// A slice of `f64` that starts on a cache line, so that no vector load straddles two.
 #[derive(Debug, Default)]
-pub struct Scratch {
+pub struct Aligned {
     storage: Vec<f64>,
     start: usize,
     len: usize,
 }
+
+impl Aligned {
+    /// `len` copies of a value.
+    #[inline]
+    pub fn filled(len: usize, value: f64) -> Self {
+        let mut storage = Vec::with_capacity(len + LINE);
+        storage.resize(len + LINE, value);
+        Self::within(storage, len)
+    }
+
+    #[inline]
+    fn within(storage: Vec<f64>, len: usize) -> Self {
+        let start = (storage.as_ptr().addr() / size_of::<f64>()).wrapping_neg() % LINE;
+        Self { storage, start, len }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        &self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.storage[self.start..self.start + self.len]
+    }
+}
+
+/// An [`Aligned`] slice that holds arbitrary values.
+///
+/// Dropping it returns the memory to the thread, so a call repeated on small inputs allocates
+/// nothing.
+#[derive(Debug, Default)]
+pub struct Scratch(Aligned);
 
 impl Scratch {
     /// A buffer of `len` values.
@@ -31,18 +67,17 @@ impl Scratch {
         if storage.len() < len + LINE {
             storage = zeros(len + LINE);
         }
-        let start = (storage.as_ptr().addr() / size_of::<f64>()).wrapping_neg() % LINE;
-        Self { storage, start, len }
+        Self(Aligned::within(storage, len))
     }
 }
 
 impl Drop for Scratch {
     #[inline]
     fn drop(&mut self) {
-        if (1..=LARGEST_KEPT).contains(&self.storage.len()) {
+        let storage = std::mem::take(&mut self.0.storage);
+        if (1..=LARGEST_KEPT).contains(&storage.len()) {
             // This fails only while the thread exits, when the memory should go anyway.
-            let _ =
-                SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.storage)));
+            let _ = SPARE.try_with(|spare| spare.borrow_mut().push(storage));
         }
     }
 }
@@ -52,14 +87,14 @@ impl Deref for Scratch {
 
     #[inline]
     fn deref(&self) -> &[f64] {
-        &self.storage[self.start..self.start + self.len]
+        &self.0
     }
 }
 
 impl DerefMut for Scratch {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f64] {
-        &mut self.storage[self.start..self.start + self.len]
+        &mut self.0
     }
 }
 

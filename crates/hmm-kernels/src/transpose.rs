@@ -63,3 +63,18 @@ fn turn<S: Simd>(mut lines: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
     }
     lines
 }
+
+/// Copies the first `width` entries of each row of `stride` to rows that follow without a gap.
+pub fn narrow_rows(from: &[f64], stride: usize, to: &mut [f64], width: usize) {
+    if width == stride {
+        return to.copy_from_slice(from);
+    }
+    vectorised!(simd => for (row, values) in from.chunks_exact(stride).enumerate() {
+        // A whole register spills into the next row, which is written after this one.
+        match stride {
+            4 => store_up_to(f64x4::load(simd, values, 0), &mut to[row * width..]),
+            8 => store_up_to(f64x8::load(simd, values, 0), &mut to[row * width..]),
+            _ => to[row * width..][..width].copy_from_slice(&values[..width]),
+        }
+    });
+}

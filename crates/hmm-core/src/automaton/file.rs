@@ -10,16 +10,17 @@ const READABLE_STATES: usize = 32;
 
 /// `transitions` is a matrix and `arcs` a list of `[from, to, probability]`; a file has one of them.
 #[derive(Serialize, Deserialize)]
-pub(super) struct AutomatonFile {
-    start: Vec<f64>,
+#[serde(deny_unknown_fields)]
+pub(crate) struct AutomatonFile {
+    pub start: Vec<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    transitions: Option<Vec<Vec<f64>>>,
+    pub transitions: Option<Vec<Vec<f64>>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    arcs: Option<Vec<(StateId, StateId, f64)>>,
+    pub arcs: Option<Vec<(StateId, StateId, f64)>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    end: Option<Vec<f64>>,
+    pub end: Option<Vec<f64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    empty: Option<f64>,
+    pub empty: Option<f64>,
 }
 
 impl From<Automaton> for AutomatonFile {

@@ -1,11 +1,16 @@
 //! The graph of a hidden Markov model.
 
 mod file;
+mod packed;
 mod paper;
+mod reach;
 mod topology;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
+
+pub(crate) use file::AutomatonFile;
+pub(crate) use reach::stationary_of;
 
 use crate::{Error, Result, StateId};
 
@@ -36,6 +41,7 @@ pub struct Automaton {
     arcs: Vec<Transition>,
     end: Option<Vec<f64>>,
     empty: f64,
+    packed: packed::Packed,
 }
 
 impl Automaton {
@@ -70,7 +76,7 @@ impl Automaton {
     ) -> Result<Self> {
         let mut arcs: Vec<_> = arcs.into_iter().filter(|arc| arc.probability != 0.0).collect();
         arcs.sort_by_key(|arc| (arc.from, arc.to));
-        Self { start, arcs, end, empty: 0.0 }.validated()
+        Self::from_valid(start, arcs, end, 0.0).validated()
     }
 
     /// Sets the chance of the empty word, as in HTK's tee models.
@@ -80,7 +86,17 @@ impl Automaton {
 
     /// Replaces the start probabilities.
     pub fn with_start(self, start: Vec<f64>) -> Result<Self> {
-        Self { start, ..self }.validated()
+        Self { start, packed: Default::default(), ..self }.validated()
+    }
+
+    /// An automaton from parts that are valid already, such as re-estimated ones.
+    pub(crate) fn from_valid(
+        start: Vec<f64>,
+        arcs: Vec<Transition>,
+        end: Option<Vec<f64>>,
+        empty: f64,
+    ) -> Self {
+        Self { start, arcs, end, empty, packed: Default::default() }
     }
 
     fn validated(self) -> Result<Self> {
@@ -163,8 +179,13 @@ impl Automaton {
 
     /// The arcs that leave one state, ordered by target.
     pub fn arcs_from(&self, state: StateId) -> &[Transition] {
-        let rest = &self.arcs[self.arcs.partition_point(|arc| arc.from < state)..];
-        &rest[..rest.partition_point(|arc| arc.from == state)]
+        &self.arcs[self.arc_range(state)]
+    }
+
+    /// The places in [`arcs`](Self::arcs) of those that leave one state.
+    pub fn arc_range(&self, state: StateId) -> std::ops::Range<usize> {
+        let first = self.arcs.partition_point(|arc| arc.from < state);
+        first..first + self.arcs[first..].partition_point(|arc| arc.from == state)
     }
 
     /// The transition matrix.

@@ -1,0 +1,15 @@
+//! Expectation-maximisation: align the data, add up statistics, update the model.
+
+mod covariates;
+mod durations;
+mod fit;
+mod learn;
+mod rule;
+mod start;
+mod statistics;
+mod update;
+
+pub use fit::{Fit, Report, Training};
+pub use learn::{Learn, Regularisation};
+pub use rule::{Rule, Start, StartRule};
+pub use statistics::Statistics;
