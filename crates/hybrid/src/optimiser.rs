@@ -11,6 +11,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 
+use crate::graph::check_targets;
 use crate::network::{Activations, Network, RowSource, rows_of};
 
 /// What keeps a network from learning its training data by heart.
@@ -89,13 +90,10 @@ impl Optimiser {
 
     fn check(&self, batch: ArrayView2<f32>, targets: &[DensityId]) -> Result<()> {
         self.network.check(batch)?;
-        let (rows, outputs) = (batch.nrows(), self.network.outputs());
-        if rows > 0 && targets.len() == rows && targets.iter().all(|t| t.index() < outputs) {
-            return Ok(());
+        if batch.is_empty() {
+            return Err(Error::InvalidData("a batch needs at least one row".into()));
         }
-        Err(Error::InvalidData(format!(
-            "a batch needs rows, and a target below {outputs} for each of its {rows}"
-        )))
+        check_targets(targets, batch.nrows(), self.network.outputs())
     }
 
     /// [`step`](Self::step) on rows that are made on demand.

@@ -1,0 +1,4 @@
+//! The networks against plain formulas, and training against known paths.
+
+mod embedded;
+mod network;
