@@ -10,9 +10,12 @@
 
 pub mod chain;
 pub mod dense;
+pub mod gmres;
 pub mod linalg;
 pub mod lookup;
 pub mod math;
 pub mod memory;
+pub mod quadrature;
 pub mod simd;
 pub mod transpose;
+pub mod wide;
