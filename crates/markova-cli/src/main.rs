@@ -1,3 +1,78 @@
-//! The markova program.
+//! The markova program: arguments in, results out.
 
-fn main() {}
+mod commands;
+mod data;
+mod destination;
+mod output;
+mod plot;
+mod progress;
+
+use std::num::NonZeroU16;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Hidden Markov models: fit and decode sequences, train recognisers, measure exact distances.
+#[derive(Parser)]
+#[command(name = "markova", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    // One line for each command: `Name(commands::name::Arguments),`
+}
+
+impl Command {
+    fn run(self, global: &Global) -> anyhow::Result<()> {
+        match self {
+            // `Self::Name(arguments) => commands::name::run(arguments, global),`
+        }
+    }
+}
+
+/// The options that every command takes.
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Print the result as one JSON object
+    ///
+    /// JSON has no infinite numbers, so these are the strings "Infinity" and "-Infinity". An
+    /// undefined or missing number is null.
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Seed of all random choices; the same seed gives the same result
+    #[arg(long, global = true, default_value_t = 0, value_name = "N")]
+    pub seed: u64,
+    /// Number of threads, which does not change the result [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroU16>,
+}
+
+/// More threads than any machine has cores would only exhaust its memory.
+const MAX_THREADS: usize = 1024;
+
+fn run(Program { command, global }: Program) -> anyhow::Result<()> {
+    if let Some(threads) = global.threads {
+        let threads = usize::from(threads.get()).min(MAX_THREADS);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+    }
+    command.run(&global)
+}
+
+/// Exits with 1 after a failure, and with 2 after a mistake in the arguments. A command reports
+/// such a mistake by returning a `clap::Error`.
+fn main() -> ExitCode {
+    match run(Program::parse()).map_err(anyhow::Error::downcast::<clap::Error>) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Ok(usage)) => usage.exit(),
+        Err(Err(error)) => {
+            progress::report("error", format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

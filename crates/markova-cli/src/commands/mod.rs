@@ -1,0 +1,1 @@
+//! One file for each command, with its `Arguments` and its `run`.

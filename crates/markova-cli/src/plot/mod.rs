@@ -1,0 +1,50 @@
+//! SVG pictures of results.
+
+mod heat_map;
+
+use std::path::Path;
+
+use anyhow::Result;
+pub use heat_map::HeatMap;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use crate::output::printable;
+
+/// A part of a picture, measured in pixels from its top left corner.
+pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+
+/// The longest name that is shown whole.
+const NAME_LENGTH: usize = 40;
+
+/// Draws a picture of the given width and height on white, and writes it atomically.
+pub fn save(path: &Path, size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+    let mut svg = String::new();
+    {
+        let canvas = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        canvas.fill(&WHITE)?;
+        draw(&canvas)?;
+        canvas.present()?;
+    }
+    Ok(markova::io::write_atomically(path, |file| file.write_all(svg.as_bytes()))?)
+}
+
+/// A user's text as a label: printable, and not too long. Plotters escapes the markup in it.
+pub fn label(name: &str) -> String {
+    let name = printable(name);
+    match name.char_indices().nth(NAME_LENGTH) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name,
+    }
+}
+
+/// Black text, centred in height on its anchor.
+pub fn font(size: i32, anchor: HPos) -> TextStyle<'static> {
+    TextStyle::from(("sans-serif", size).into_font()).pos(Pos::new(anchor, VPos::Center))
+}
+
+/// About how wide a text is. The viewer chooses the font, so it cannot be measured.
+pub fn text_width(text: &str, size: i32) -> i32 {
+    unicode_width::UnicodeWidthStr::width(text) as i32 * size * 11 / 20
+}
