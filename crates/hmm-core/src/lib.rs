@@ -5,6 +5,7 @@ mod categorical;
 pub mod chance;
 mod emission;
 mod error;
+pub mod family;
 mod hmm;
 mod id;
 mod overlap;

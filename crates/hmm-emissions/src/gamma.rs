@@ -1,0 +1,184 @@
+//! Positive amounts, some of which may be exactly 0.
+//!
+//! Scores and sums go through the [`deviance`] of x from the mean, so they stay accurate for the
+//! huge shapes of narrow data far from 0.
+
+use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
+use hmm_core::{Domain, Error, Group, Result, Sequences};
+use rand::{Rng, RngExt};
+
+use crate::count::average;
+use crate::special::{climb, deviance, digamma_gap, gamma_cdf, gamma_remainder};
+
+/// Below this shape, a difference of logarithms is accurate enough for the deviance.
+const NARROW_SHAPE: f64 = 1e3;
+/// A chance of zero that is neither 0 nor 1 stays this far from both, so that it remains a free
+/// parameter and no later value is impossible.
+const LEAST_CHANCE: f64 = 1e-9;
+
+/// The gamma distribution with a mass at zero. Its parameters are the `mean` and `shape` of the
+/// positive values, and `zero`, the chance of exactly 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gamma {
+    mean: f64,
+    shape: f64,
+    zero: f64,
+    log_mean: f64,
+    log_zero: f64,
+    /// The log density of ln x at the mean.
+    log_peak: f64,
+}
+
+/// An amount and its logarithm.
+#[derive(Clone, Copy, Debug)]
+pub struct Amount {
+    x: f64,
+    log: f64,
+}
+
+impl From<f64> for Amount {
+    #[inline]
+    fn from(x: f64) -> Self {
+        Self { x, log: x.ln() }
+    }
+}
+
+fn positive(sorted: &[f64]) -> &[f64] {
+    &sorted[sorted.partition_point(|&x| x <= 0.0)..]
+}
+
+impl Gamma {
+    /// A model of all the data's columns, to be seeded and trained. A column has a mass at zero
+    /// only if it holds a zero.
+    pub fn template(data: &Sequences, densities: usize) -> Result<Independent<Self>> {
+        Independent::guessed(data, densities, |column, sample| {
+            let mean = Some(average(positive(sample))).filter(|&mean| mean > 0.0).unwrap_or(1.0);
+            let has_zero = data.frames().column(column).iter().any(|&x| x == 0.0);
+            Self::from_parameters(&[mean, 1.0, if has_zero { 0.5 } else { 0.0 }])
+        })
+    }
+
+    /// The mean of the positive values.
+    pub fn mean(&self) -> f64 {
+        self.mean
+    }
+
+    /// The shape: the positive values have the variance mean²/shape.
+    pub fn shape(&self) -> f64 {
+        self.shape
+    }
+
+    /// The chance of exactly 0.
+    pub fn zero(&self) -> f64 {
+        self.zero
+    }
+
+    #[inline]
+    fn deviance(&self, Amount { x, log }: Amount) -> f64 {
+        if self.shape < NARROW_SHAPE {
+            x / self.mean - 1.0 - (log - self.log_mean)
+        } else {
+            deviance(x, self.mean)
+        }
+    }
+}
+
+impl Distribution for Gamma {
+    type Value = Amount;
+    const NAME: &'static str = "gamma";
+    const PARAMETERS: &'static [(&'static str, Group, Domain)] = &[
+        ("mean", Group::Means, Domain::Positive),
+        ("shape", Group::Shapes, Domain::Positive),
+        ("zero", Group::Weights, Domain::Simplex),
+    ];
+    const SUMS: usize = 3;
+    const PRIOR: f64 = 0.0;
+    const DOMAIN: &'static str = "an amount that a gamma can take: it must be finite and 0 or more";
+
+    fn from_parameters(values: &[f64]) -> Self {
+        let (mean, shape, zero) = (values[0], values[1], values[2]);
+        let log_peak = (-zero).ln_1p() - gamma_remainder(shape);
+        Self { mean, shape, zero, log_mean: mean.ln(), log_zero: zero.ln(), log_peak }
+    }
+
+    fn parameters(&self) -> Vec<f64> {
+        vec![self.mean, self.shape, self.zero]
+    }
+
+    #[inline]
+    fn log_density(&self, amount: Amount) -> f64 {
+        if amount.x == 0.0 {
+            return self.log_zero;
+        }
+        self.log_peak - amount.log - self.shape * self.deviance(amount)
+    }
+
+    #[inline]
+    fn accumulate(&self, amount: Amount, weight: f64, sums: &mut [f64]) {
+        if amount.x > 0.0 {
+            sums[0] += weight;
+            sums[1] += weight * (amount.x - self.mean);
+            sums[2] += weight * self.deviance(amount);
+        }
+    }
+
+    fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {
+        let zero = if self.zero == 0.0 || self.zero == 1.0 {
+            self.zero
+        } else {
+            let least = if restraint.floor > 0.0 { LEAST_CHANCE } else { f64::EPSILON };
+            (1.0 - sums[0] / weight).clamp(least.min(self.zero), (1.0 - least).max(self.zero))
+        };
+        if sums[0] < f64::MIN_POSITIVE {
+            return vec![self.mean, self.shape, zero];
+        }
+        // A step down by more than the sums' precision is taken in parts.
+        let average = (self.mean + sums[1] / sums[0]).max(self.mean * f64::EPSILON);
+        let mean = restraint.choose(Group::Means, self.mean, || average);
+        let spread = sums[2] / sums[0] - deviance(mean, self.mean);
+        let slope = |shape| digamma_gap(shape) - spread;
+        vec![mean, climb(slope, self.shape, (0.0, 1.0 / restraint.floor)), zero]
+    }
+
+    fn draw(&self, rng: &mut dyn Rng) -> f64 {
+        if rng.random_bool(self.zero) {
+            return 0.0;
+        }
+        let gamma = rand_distr::Gamma::new(self.shape, self.mean / self.shape);
+        gamma.map_or(self.mean, |gamma| rng.sample(gamma)).max(f64::MIN_POSITIVE)
+    }
+
+    #[inline]
+    fn accepts(x: f64) -> bool {
+        x >= 0.0
+    }
+
+    /// The least 1/shape, which is about the variance of ln x.
+    fn floor(sample: &[f64], share: Option<f64>) -> f64 {
+        let logs: Vec<_> = positive(sample).iter().map(|x| x.ln()).collect();
+        share.unwrap_or(Restraint::DEFAULT_SHARE) * local_variance(&logs)
+    }
+
+    fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
+        let below = gamma_cdf(x / self.mean * self.shape, self.shape);
+        let chance = self.zero + (1.0 - self.zero) * below;
+        Some((if x > 0.0 { chance } else { 0.0 }, chance))
+    }
+
+    /// The product of the masses at zero, plus the integral of the densities, whose product is a
+    /// multiple of another gamma's.
+    fn log_overlap(&self, other: &Self) -> Result<f64> {
+        let shape = self.shape + other.shape - 1.0;
+        if shape <= 0.0 {
+            return Err(Error::Unsupported(format!(
+                "gamma emissions with shapes {} and {} cannot be compared: their overlap is \
+                 infinite unless the shapes add up to more than 1",
+                self.shape, other.shape
+            )));
+        }
+        let mean = shape / (self.shape / self.mean + other.shape / other.mean);
+        let (product, at) = (Self::from_parameters(&[mean, shape, 0.0]), Amount::from(mean));
+        let positive = self.log_density(at) + other.log_density(at) - product.log_density(at);
+        Ok(hmm_kernels::math::log_sum_exp([self.log_zero + other.log_zero, positive]))
+    }
+}

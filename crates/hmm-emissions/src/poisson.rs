@@ -1,0 +1,106 @@
+//! Counts whose variance equals their mean.
+
+use hmm_core::family::{Distribution, Independent, Restraint};
+use hmm_core::{Domain, Group, Result, Sequences};
+use rand::Rng;
+
+use crate::count::{self, TABULATED};
+use crate::special::{bessel, deviance, gamma_cdf, gamma_remainder};
+
+/// The Poisson distribution, with the parameter `rate`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Poisson {
+    rate: f64,
+    log_rate: f64,
+}
+
+/// A count, with the part of its log probability that does not depend on the rate.
+#[derive(Clone, Copy, Debug)]
+pub struct Count {
+    x: f64,
+    base: f64,
+}
+
+impl From<f64> for Count {
+    #[inline]
+    fn from(x: f64) -> Self {
+        let small = x < TABULATED as f64;
+        Self {
+            x,
+            base: if small { -count::log_factorial(x) } else { -gamma_remainder(x) - x.ln() },
+        }
+    }
+}
+
+impl Poisson {
+    /// A model of all the data's columns, to be seeded and trained.
+    pub fn template(data: &Sequences, densities: usize) -> Result<Independent<Self>> {
+        let guess = |_, sample: &[f64]| Self::from_parameters(&[count::first_mean(sample)]);
+        Independent::guessed(data, densities, guess)
+    }
+
+    /// The mean count.
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+}
+
+impl Distribution for Poisson {
+    type Value = Count;
+    const NAME: &'static str = "poisson";
+    const PARAMETERS: &'static [(&'static str, Group, Domain)] =
+        &[("rate", Group::Means, Domain::Positive)];
+    const SUMS: usize = 1;
+    const PRIOR: f64 = 0.0;
+    const DOMAIN: &'static str = count::DOMAIN;
+
+    fn from_parameters(values: &[f64]) -> Self {
+        Self { rate: values[0], log_rate: values[0].ln() }
+    }
+
+    fn parameters(&self) -> Vec<f64> {
+        vec![self.rate]
+    }
+
+    #[inline]
+    fn log_density(&self, Count { x, base }: Count) -> f64 {
+        if x < TABULATED as f64 {
+            x * self.log_rate - self.rate + base
+        } else {
+            base - x * deviance(self.rate, x)
+        }
+    }
+
+    #[inline]
+    fn accumulate(&self, count: Count, weight: f64, sums: &mut [f64]) {
+        sums[0] += weight * count.x;
+    }
+
+    fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {
+        vec![count::floored(sums[0] / weight, restraint.floor, self.rate)]
+    }
+
+    fn draw(&self, rng: &mut dyn Rng) -> f64 {
+        count::draw(self.rate, rng)
+    }
+
+    #[inline]
+    fn accepts(x: f64) -> bool {
+        count::accepts(x)
+    }
+
+    fn floor(sample: &[f64], share: Option<f64>) -> f64 {
+        count::least_mean(sample, share)
+    }
+
+    fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
+        let below = |x| if x > 0.0 { 1.0 - gamma_cdf(self.rate, x) } else { 0.0 };
+        Some((below(x), below(x + 1.0)))
+    }
+
+    /// Σ = exp(−a − b)·I₀(2√(ab))
+    fn log_overlap(&self, other: &Self) -> Result<f64> {
+        let (a, b) = (self.rate.sqrt(), other.rate.sqrt());
+        Ok(bessel(2.0 * a * b).0.ln() - (a - b).powi(2))
+    }
+}
