@@ -1,4 +1,24 @@
 //! Hidden Markov automata: inference, sampling and training, for any kind of emission.
+//!
+//! An [`Hmm`] joins an [`Automaton`], which says how states follow one another, with an
+//! [`Emission`], which scores frames. [`Sequences`] holds the data, and [`Training`] fits a model.
+//!
+//! ```
+//! use hmm_core::{Automaton, Categorical, Hmm, Sequences};
+//! use ndarray::array;
+//!
+//! let symbols = Categorical::new(["dry", "wet"], array![[0.8, 0.2], [0.2, 0.8]].view())?;
+//! let model = Hmm::new(Automaton::ergodic(2, 0.9)?, symbols)?;
+//! let frames = model.emission().encode(["dry", "dry", "wet"])?;
+//! let data = Sequences::single(frames.view());
+//!
+//! assert!((model.filtered(&data)?[[2, 1]] - 0.44074844).abs() < 1e-8);
+//! assert_eq!(model.viterbi(&data)?.states[2].index(), 0);
+//! # Ok::<(), hmm_core::Error>(())
+//! ```
+//!
+//! Everything is `f64` and free of underflow at any length, and no result depends on the number of
+//! threads. The notation is Rabiner's (1989), with the end probabilities of Mazurenko's automata.
 
 mod automaton;
 mod categorical;
