@@ -1,0 +1,107 @@
+//! Priors and floors.
+
+use std::cell::LazyCell;
+
+use hmm_core::{Error, Group, Regularisation, Result};
+use ndarray::{Array1, Array2, ArrayView2};
+
+use super::survey::{Survey, variances, without_zeros};
+use crate::mixtures::square;
+use crate::{Form, Mixtures};
+
+/// How [`Mixtures`] are updated. [`Learn::rule`](hmm_core::Learn::rule) makes one for a data set,
+/// and it suits any model with the same columns and [`Form`].
+///
+/// The prior adds imaginary frames to each covariance and each weight. It leaves the means alone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MixturesRule {
+    /// The number of imaginary frames.
+    pub(super) prior: f64,
+    /// Their covariance, laid out like the model's; empty if there are none.
+    pub(super) imagined: Vec<f64>,
+    /// The least variance of each column; empty if there is no floor.
+    pub(super) floors: Vec<f64>,
+    pub(super) frozen: Vec<Group>,
+    /// ln |Σ| for a covariance of the data's scale, which frees the log prior of units.
+    log_volume: f64,
+}
+
+impl MixturesRule {
+    /// The number of imaginary frames in the default prior.
+    pub const DEFAULT_PRIOR: f64 = 0.01;
+    /// The default floor, as a share of a column's variance where its values lie closest.
+    pub const DEFAULT_FLOOR: f64 = 1e-6;
+
+    pub(super) fn new(
+        frames: ArrayView2<f64>,
+        form: Form,
+        settings: &Regularisation,
+    ) -> Result<Self> {
+        let mut given = [settings.prior, settings.floor].into_iter().flatten();
+        if let Some(wrong) = given.find(|x| !(0.0..f64::INFINITY).contains(x)) {
+            return Err(Error::Unsupported(format!(
+                "a prior or floor must be 0 or more, not {wrong}"
+            )));
+        }
+        let survey = LazyCell::new(|| Survey::of(frames));
+        let overall = LazyCell::new(|| variances(frames));
+        let local =
+            LazyCell::new(|| survey.scales.iter().map(|own| own.local).collect::<Array1<_>>());
+        let mut floors = match settings.floor {
+            Some(0.0) => Vec::new(),
+            Some(share) => (without_zeros(&overall, frames) * share).to_vec(),
+            None => (without_zeros(&local, frames).iter().zip(&survey.scales))
+                .map(|(local, own)| (Self::DEFAULT_FLOOR * local).max(own.grain))
+                .collect(),
+        };
+        if form == Form::Spherical {
+            let mean = floors.iter().sum::<f64>() / floors.len() as f64;
+            floors.fill(mean);
+        }
+        let prior = settings.prior.unwrap_or(Self::DEFAULT_PRIOR);
+        let (mut imagined, mut log_volume) = (Vec::new(), 0.0);
+        if prior > 0.0 {
+            let scale = if settings.prior.is_some() { &*overall } else { &*local };
+            log_volume = without_zeros(scale, frames).ln().sum();
+            imagined = match (form, settings.prior) {
+                (Form::Full, Some(_)) => Array2::from_diag(scale).into_iter().collect(),
+                (Form::Full, None) => shrunk_covariance(&survey).into_iter().collect(),
+                _ => scale.to_vec(),
+            };
+        }
+        Ok(Self { prior, imagined, floors, frozen: settings.frozen.clone(), log_volume })
+    }
+
+    pub(super) fn learns(&self, group: Group) -> bool {
+        !self.frozen.contains(&group)
+    }
+
+    /// τ·Σ ln w − ½·τ·Σ (ln |Σ| + tr(Σ⁻¹·S)), for τ imaginary frames of covariance S.
+    pub(super) fn log_prior(&self, model: &Mixtures) -> f64 {
+        if self.prior == 0.0 {
+            return 0.0;
+        }
+        let values = &model.values;
+        let weights: f64 = values.weights.iter().filter(|w| **w > 0.0).map(|w| w.ln()).sum();
+        let misfits = values.sharers().map(|sharers| {
+            let whitening = model.whitening(sharers.start);
+            let diagonal =
+                whitening.iter().step_by(values.shape.form.diagonal_step(values.columns));
+            let trace: f64 = if values.shape.form == Form::Full {
+                let whitening = square(whitening, values.columns);
+                (whitening.dot(&square(&self.imagined, values.columns)) * whitening).sum()
+            } else {
+                whitening.iter().zip(&self.imagined).map(|(w, s)| w * s * w).sum()
+            };
+            trace - 2.0 * diagonal.map(|w| w.ln()).sum::<f64>() - self.log_volume
+        });
+        self.prior * (weights - 0.5 * misfits.sum::<f64>())
+    }
+}
+
+/// The data's covariance at its local scale. Where the data has no spread, neither has this: the
+/// floor then gives every state the same variance there, whereas a prior would favour large states.
+fn shrunk_covariance(survey: &Survey) -> Array2<f64> {
+    let varying = survey.scales.iter().filter(|own| own.overall > 0.0);
+    survey.covariance() * varying.map(|own| own.local / own.overall).fold(1.0, f64::min)
+}

@@ -1,0 +1,139 @@
+//! The scales of a data set, to which priors and floors are relative.
+//!
+//! A column's variance is a poor scale for a default: one outlier, or two narrow states far apart,
+//! make it many orders too large. So defaults go by how closely distinct values lie where they lie
+//! closest, and by how much room a much-repeated value has.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+
+/// Scales are measured on at most so many rows.
+const SAMPLE: usize = 1024;
+/// A crowd is this share of the distinct values …
+const CROWD_SHARE: usize = 64;
+/// … or this many, if that is more and there are enough of them.
+const LEAST_CROWD: usize = 8;
+/// Values closer than this many deviations differ only by rounding.
+const ROUNDING: f64 = 1e-11;
+/// The height of the standard normal density.
+const NORMAL_PEAK: f64 = 0.4;
+/// A repeated value's room ends where it has one neighbour for every so many repeats.
+const REPEATS_PER_NEIGHBOUR: usize = 8;
+/// The floor for a repeated value is at most this share of the variance.
+const MOST_GRAIN: f64 = 1e-3;
+
+/// The scales of one column, as variances. All are 0 if it is constant.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scales {
+    /// The variance of its sample.
+    pub overall: f64,
+    /// That of a Gaussian as dense as its densest crowd of distinct values, if that is less.
+    pub local: f64,
+    /// That of an even spread over the room of its most repeated value.
+    pub grain: f64,
+}
+
+/// The mean and variance of the values that are present; zeros if there are none.
+pub(super) fn moments(values: ArrayView1<f64>) -> (f64, f64) {
+    let present = || values.iter().filter(|x| x.is_finite());
+    let Some(first) = present().next() else { return (0.0, 0.0) };
+    let (count, sum) =
+        present().fold((0.0, 0.0), |(count, sum), x| (count + 1.0, sum + (x - first)));
+    let mean = first + sum / count;
+    (mean, present().map(|x| (x - mean).powi(2)).sum::<f64>() / count)
+}
+
+/// Positions spread over a length by the golden ratio, so as to keep step with no period.
+fn spread(length: usize) -> Vec<usize> {
+    if length <= SAMPLE {
+        return (0..length).collect();
+    }
+    let golden = (5f64.sqrt() - 1.0) / 2.0;
+    let start = |part: usize| part * length / SAMPLE;
+    let within =
+        |part: usize| (part as f64 * golden).fract() * (start(part + 1) - start(part)) as f64;
+    (0..SAMPLE).map(|part| start(part) + within(part) as usize).collect()
+}
+
+impl Scales {
+    fn of(values: impl Iterator<Item = f64>) -> Self {
+        let mut sorted: Vec<f64> = values.filter(|x| x.is_finite()).collect();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let overall = moments(ndarray::aview1(&sorted)).1;
+        let tolerance = ROUNDING * overall.sqrt();
+        let runs: Vec<_> = sorted.chunk_by(|a, b| b - a <= tolerance).collect();
+        if runs.len() < 2 {
+            return Self::default();
+        }
+        let crowd = (runs.len() / CROWD_SHARE).max(LEAST_CROWD.min(runs.len() / 4)).max(1);
+        let tightest = runs
+            .windows(crowd + 1)
+            .map(|run| run[crowd][0] - run[0][0])
+            .fold(f64::INFINITY, f64::min);
+        let deviation = NORMAL_PEAK * tightest * runs.len() as f64 / crowd as f64;
+        let commonest = runs.iter().max_by_key(|run| run.len()).expect("there are runs");
+        let room = if commonest.len() == 1 {
+            0.0
+        } else {
+            let mut distances: Vec<_> = sorted.iter().map(|x| (x - commonest[0]).abs()).collect();
+            let reach = commonest.len() + commonest.len() / REPEATS_PER_NEIGHBOUR;
+            *distances.select_nth_unstable_by(reach.min(sorted.len() - 1), f64::total_cmp).1
+        };
+        Self {
+            overall,
+            local: overall.min(deviation * deviation),
+            grain: (room * room / 12.0).min(MOST_GRAIN * overall),
+        }
+    }
+}
+
+/// A sample of a data set's rows, and each column's scales.
+pub(super) struct Survey {
+    sample: Array2<f64>,
+    pub scales: Vec<Scales>,
+}
+
+impl Survey {
+    pub fn of(frames: ArrayView2<f64>) -> Self {
+        let rows = spread(frames.nrows());
+        let sample =
+            Array2::from_shape_fn((rows.len(), frames.ncols()), |(i, j)| frames[[rows[i], j]]);
+        let scales = sample.columns().into_iter().zip(frames.columns()).map(|(some, all)| {
+            let scales = Scales::of(some.iter().copied());
+            if scales.overall > 0.0 || some.len() == all.len() {
+                return scales;
+            }
+            // The sample may have missed the few values that are present or different.
+            let mut changes: Vec<_> = all.iter().copied().filter(|x| x.is_finite()).collect();
+            changes.dedup();
+            Scales::of(spread(changes.len()).into_iter().map(|at| changes[at]))
+        });
+        Self { scales: scales.collect(), sample }
+    }
+
+    /// The sample's covariance, with missing values at the mean.
+    pub fn covariance(&self) -> Array2<f64> {
+        let mut centred = self.sample.clone();
+        for mut column in centred.columns_mut() {
+            let mean = moments(column.view()).0;
+            column.mapv_inplace(|x| if x.is_finite() { x - mean } else { 0.0 });
+        }
+        centred.t().dot(&centred) / centred.nrows().max(1) as f64
+    }
+}
+
+/// Each column's variance.
+pub(super) fn variances(frames: ArrayView2<f64>) -> Array1<f64> {
+    frames.axis_iter(Axis(1)).map(|column| moments(column).1).collect()
+}
+
+/// Gives constant columns, which have no scale, the mean of the others'. If all are constant, it is
+/// the mean square of their values, or else 1.
+pub(super) fn without_zeros(variances: &Array1<f64>, frames: ArrayView2<f64>) -> Array1<f64> {
+    let varying = variances.iter().filter(|variance| **variance > 0.0).count();
+    let stand_in = match varying {
+        0 => frames.map_axis(Axis(0), |column| moments(column).0.powi(2)).mean().unwrap_or(0.0),
+        _ => variances.sum() / varying as f64,
+    };
+    let stand_in = if stand_in.is_normal() { stand_in } else { 1.0 };
+    variances.mapv(|variance| if variance > 0.0 { variance } else { stand_in })
+}
