@@ -1,1 +1,3 @@
-//! Benchmarks, and the workloads that they share with the peers.
+//! Seeded workloads, shared by the criterion benchmarks and the comparison with other libraries.
+
+pub mod workloads;

@@ -1,0 +1,64 @@
+"""The four classic operations in hmmlearn's fast mode."""
+
+from typing import Any
+
+import numpy as np
+from driver import Array, inputs, one_step, report, timed
+from hmmlearn import hmm
+
+
+def build(given: dict[str, Array], steps: int = 1) -> Any:
+    """A model with the given parameters, which a fit starts from."""
+    settings = {
+        "n_components": len(given["start"]),
+        "implementation": "scaling",
+        "init_params": "",
+        "n_iter": steps,
+        "tol": -np.inf,
+    }
+    if "table" in given:
+        model = hmm.CategoricalHMM(n_features=given["table"].shape[1], **settings)
+        model.emissionprob_ = given["table"]
+    elif given["weights"].shape[1] > 1:
+        model = hmm.GMMHMM(n_mix=given["weights"].shape[1], **settings)
+        model.weights_ = given["weights"]
+        model.means_, model.covars_ = given["means"], given["variances"]
+    else:
+        full = "covariances" in given
+        model = hmm.GaussianHMM(
+            covariance_type="full" if full else "diag", covars_prior=0, **settings
+        )
+        model.means_ = given["means"][:, 0]
+        model.covars_ = given["covariances" if full else "variances"][:, 0]
+    model.startprob_, model.transmat_ = given["start"], given["transitions"]
+    return model
+
+
+def observations(given: dict[str, Array]) -> tuple[Array, list[int]]:
+    """The frames end to end, and the lengths."""
+    count, length, columns = given["frames"].shape
+    frames = given["frames"].reshape(-1, columns)
+    return frames.astype(int) if "table" in given else frames, [length] * count
+
+
+def main() -> None:
+    given = inputs()
+    model, data = build(given), observations(given)
+
+    def fit(steps: int = 1) -> Any:
+        return build(given, steps).fit(*data).transmat_
+
+    # Its mixtures run k-means first, even when every parameter is given.
+    step = one_step if isinstance(model, hmm.GMMHMM) else timed
+    report(
+        {
+            "forward": timed(lambda: model.score(*data), float),
+            "Viterbi": timed(lambda: model.decode(*data), lambda found: found[1].sum()),
+            "posteriors": timed(lambda: model.predict_proba(*data), lambda p: p[:, 0].sum()),
+            "EM step": step(fit, np.trace),
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()

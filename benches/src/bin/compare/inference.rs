@@ -1,0 +1,40 @@
+//! The four classic operations on the standard workloads.
+
+use anyhow::Result;
+use markova_benches::workloads::{Operation, STANDARD, Shape, Workload};
+
+use crate::peers::{Peer, inputs};
+use crate::{Bench, hmmlearn_rs};
+
+pub fn compare(bench: &mut Bench) -> Result<()> {
+    let (small_call, large) = STANDARD.split_last().expect("there are workloads");
+    let mut ratios = Vec::new();
+    for &(name, shape) in large {
+        ratios.extend(compare_on(bench, name, shape)?);
+    }
+    bench.table.geometric_mean("the rows above", &ratios);
+    compare_on(bench, small_call.0, small_call.1).map(drop)
+}
+
+/// Returns each operation's ratio to the fastest library.
+fn compare_on(bench: &mut Bench, name: &str, shape: Shape) -> Result<Vec<f64>> {
+    if !bench.wants(name) {
+        return Ok(Vec::new());
+    }
+    let workload = Workload::new(shape, bench.seed)?;
+    let folder = inputs(workload.arrays())?;
+    let mut libraries = Vec::new();
+    for peer in [Peer::Hmmlearn, Peer::Pomegranate, Peer::Dynamax, Peer::Expert] {
+        libraries.push((peer, bench.peers.run(peer, &format!("hmm_{peer}"), &folder)?));
+    }
+    if bench.peers.has(Peer::HmmlearnRs) {
+        libraries.push((Peer::HmmlearnRs, hmmlearn_rs::timings(&workload)?));
+    }
+    let (task, mut ratios) = (&workload.task, Vec::new());
+    for (title, operation) in Operation::ALL {
+        let ours = bench.clock.ours(Some(task.answer(operation)?), || task.run(operation));
+        let peers = libraries.iter().filter_map(|(peer, all)| Some((*peer, *all.get(title)?)));
+        ratios.extend(bench.table.row(&format!("{name} {title}"), &ours, peers));
+    }
+    Ok(ratios)
+}

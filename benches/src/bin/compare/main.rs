@@ -1,0 +1,58 @@
+//! Times Markova beside other libraries: the same seeded data, the same core, the same run.
+
+mod hmmlearn_rs;
+mod inference;
+mod peers;
+mod table;
+mod timing;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use peers::{Peer, Peers};
+use table::Table;
+use timing::Clock;
+
+/// Times Markova beside its peers, and checks that their answers agree.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Arguments {
+    /// The parts to run: a workload from A to G, or another name from the table [default: all]
+    parts: Vec<String>,
+    /// The peers to run; PyTorch, pomegranate and dynamax are an install of several gigabytes
+    /// [default: all]
+    #[arg(long, value_delimiter = ',', num_args = 0..)]
+    peers: Option<Vec<Peer>>,
+    /// A Python that has the peers already [default: install them under target/peers]
+    #[arg(long)]
+    python: Option<std::path::PathBuf>,
+    /// The seed of the models and the data
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+/// What each part of the comparison works with.
+struct Bench {
+    parts: Vec<String>,
+    seed: u64,
+    clock: Clock,
+    peers: Peers,
+    table: Table,
+}
+
+impl Bench {
+    /// Whether the user asked for a part.
+    fn wants(&self, part: &str) -> bool {
+        self.parts.is_empty() || self.parts.iter().any(|name| name.eq_ignore_ascii_case(part))
+    }
+}
+
+fn main() -> Result<()> {
+    let Arguments { parts, peers, python, seed } = Arguments::parse();
+    let peers = Peers::install(peers, python)?;
+    let mut bench = Bench { parts, seed, peers, clock: Clock::new()?, table: Table::begin() };
+    inference::compare(&mut bench)?;
+    bench.peers.list_skipped();
+    ensure!(bench.table.agreed(), "some answers differ");
+    Ok(())
+}
