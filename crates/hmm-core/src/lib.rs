@@ -25,11 +25,13 @@ mod categorical;
 pub mod chance;
 mod emission;
 mod error;
+mod estimates;
 pub mod family;
 mod hmm;
 mod id;
 mod overlap;
 mod parameters;
+mod search;
 mod sequences;
 mod training;
 mod trellis;
@@ -42,6 +44,7 @@ pub use hmm::{Covariates, Drawn, Duration, Dynamics, Hmm, Outcome};
 pub use id::{DensityId, StateId};
 pub use overlap::{Overlap, Product};
 pub use parameters::{Domain, Group, Parameter, Parametric};
+pub use search::{Choice, Criteria, Criterion, Found, Progress, Search};
 pub use sequences::Sequences;
 pub use training::{
     Fit, Learn, Regularisation, Report, Rule, Start, StartRule, Statistics, Training,

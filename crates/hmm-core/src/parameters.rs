@@ -26,6 +26,20 @@ pub enum Group {
     Coefficients,
 }
 
+impl Group {
+    /// Every group.
+    pub const ALL: [Self; 8] = [
+        Self::Start,
+        Self::Transitions,
+        Self::Durations,
+        Self::Means,
+        Self::Variances,
+        Self::Weights,
+        Self::Shapes,
+        Self::Coefficients,
+    ];
+}
+
 /// The values that a [`Parameter`] can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {

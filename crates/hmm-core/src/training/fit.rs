@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use super::{Rule, Start};
-use crate::{Alignment, Error, Hmm, Learn, Regularisation, Result, Sequences};
+use super::{Rule, Run, Start};
+use crate::{Alignment, Hmm, Learn, Regularisation, Result, Sequences};
 
 /// The settings of a training run.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,9 @@ pub struct Training {
     /// Training has converged when less than this much log-likelihood is still to be gained for
     /// every thousand frames, judging by how fast the gains shrink. It does not depend on units.
     pub tolerance: f64,
+    /// Whether slow Baum-Welch training leaps ahead along its last two steps. A leap that gains
+    /// counts as one update, and one that does not is dropped. The first two updates are plain.
+    pub accelerated: bool,
 }
 
 impl Default for Training {
@@ -28,7 +31,8 @@ impl Default for Training {
             start: Start::Auto,
             regularisation: Regularisation::default(),
             iterations: 1000,
-            tolerance: 1e-5,
+            tolerance: 1e-6,
+            accelerated: true,
         }
     }
 }
@@ -51,17 +55,6 @@ impl Report {
     pub fn iterations(&self) -> usize {
         self.objectives.len().saturating_sub(1)
     }
-
-    /// What further updates would gain if the gains kept shrinking at their latest rate.
-    fn gain_to_come(&self) -> f64 {
-        match *self.objectives {
-            [.., before, last] if last <= before => 0.0,
-            [.., first, before, last] if last - before < before - first => {
-                (last - before) / (1.0 - (last - before) / (before - first))
-            }
-            _ => f64::INFINITY,
-        }
-    }
 }
 
 /// A trained model.
@@ -81,7 +74,7 @@ impl Training {
     }
 
     /// As [`fit`](Self::fit), with a rule in place of these settings' start and regularisation.
-    /// `watch` sees the report after each pass over the data, and can stop the run.
+    /// `watch` sees the report at first and after each update, and can stop the run.
     pub fn fit_by<E: Learn>(
         &self,
         model: &Hmm<E>,
@@ -89,29 +82,10 @@ impl Training {
         rule: &Rule<E>,
         watch: &mut dyn FnMut(&Report) -> ControlFlow<()>,
     ) -> Result<Fit<E>> {
-        if data.rows() == 0 {
-            return Err(Error::InvalidData("there are no frames to train on".into()));
+        let mut run = Run::new(self, model, data, rule)?;
+        while watch(run.report()).is_continue() && !run.is_over() {
+            run.step()?;
         }
-        let tolerance = self.tolerance * (data.rows() as f64 / 1000.0).max(1.0);
-        let (mut model, mut report) = (model.conformed(rule)?, Report::default());
-        loop {
-            let statistics = model.statistics(data, self.alignment)?;
-            if statistics.left_out.len() == data.count() {
-                return Err(model.trellis().impossible(data, 0));
-            }
-            report.objectives.push(statistics.log_likelihood + model.log_prior(rule));
-            // A sequence that has just become possible lowers the objective, yet is progress.
-            let same_data = report.left_out == statistics.left_out;
-            report.converged = same_data && report.gain_to_come() < tolerance;
-            report.log_likelihood = statistics.log_likelihood;
-            report.left_out.clone_from(&statistics.left_out);
-            if watch(&report).is_break()
-                || report.converged
-                || report.iterations() >= self.iterations
-            {
-                return Ok(Fit { model, report });
-            }
-            model = model.update(&statistics, rule)?;
-        }
+        Ok(run.into_fit())
     }
 }

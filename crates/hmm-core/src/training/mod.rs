@@ -3,8 +3,10 @@
 mod covariates;
 mod durations;
 mod fit;
+mod leap;
 mod learn;
 mod rule;
+mod run;
 mod start;
 mod statistics;
 mod update;
@@ -12,4 +14,6 @@ mod update;
 pub use fit::{Fit, Report, Training};
 pub use learn::{Learn, Regularisation};
 pub use rule::{Rule, Start, StartRule};
+pub(crate) use run::Run;
+pub(crate) use start::stationary;
 pub use statistics::Statistics;

@@ -38,7 +38,7 @@ pub enum StartRule {
 }
 
 /// Everything that an update needs besides the statistics.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Rule<E: Learn> {
     /// How the start is estimated.
     pub start: StartRule,
@@ -50,6 +50,17 @@ pub struct Rule<E: Learn> {
     /// The emission's own rule.
     pub emission: E::Rule,
     pub(super) effects: EffectRule,
+}
+
+// An emission's rule need not be printable.
+impl<E: Learn> std::fmt::Debug for Rule<E> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (formatter.debug_struct("Rule"))
+            .field("start", &self.start)
+            .field("arc_counts", &self.arc_counts)
+            .field("frozen", &self.frozen)
+            .finish_non_exhaustive()
+    }
 }
 
 impl<E: Learn> Rule<E> {

@@ -23,7 +23,7 @@ fn matrix(states: usize, arcs: &[Transition]) -> Array2<f64> {
 }
 
 /// The stationary distribution of an irreducible automaton's arcs. No share is 0.
-pub(super) fn stationary(states: usize, arcs: &[Transition]) -> Array1<f64> {
+pub(crate) fn stationary(states: usize, arcs: &[Transition]) -> Array1<f64> {
     stationary_of(matrix(states, arcs)).mapv_into(|share| share.max(f64::MIN_POSITIVE))
 }
 

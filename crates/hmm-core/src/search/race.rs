@@ -1,0 +1,128 @@
+//! Short runs side by side. Those that fall behind are dropped.
+
+use std::cmp::Ordering;
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::guess::Recipe;
+use super::seed::Seeder;
+use super::{Progress, Search, Watch, labelled_rows};
+use crate::training::Run;
+use crate::{Hmm, Learn, Result, Rule, Training};
+
+/// The usual number of starts.
+const STARTS: usize = 12;
+/// Up to this many rows there are twice as many: they are cheap, and chance makes more optima.
+const FEW_ROWS: usize = 500;
+/// The updates in each round. After each, at most half of the unfinished runs go on.
+const ROUNDS: [usize; 6] = [4, 4, 4, 6, 8, 12];
+/// So many runs may go on in any case.
+const FINALISTS: usize = 2;
+/// A run is dropped when it is behind by this many times what its last two updates gained.
+const HOPE: f64 = 20.0;
+/// A short run is over with this much left to gain in a thousand frames.
+const TOLERANCE: f64 = 0.02;
+/// Rows × states below which a round is over before another thread would wake.
+const LEAST_SHARED: usize = 2_000;
+
+/// A comparison of starts on one data set.
+pub(super) struct Race<'a, E: Learn> {
+    search: &'a Search,
+    seeder: &'a Seeder<'a, E>,
+    rule: &'a Rule<E>,
+    training: Training,
+}
+
+/// Puts the better run first.
+fn compare<E: Learn>(a: &Run<E>, b: &Run<E>) -> Ordering {
+    let left_out = |run: &Run<E>| run.report().left_out.len();
+    left_out(a).cmp(&left_out(b)).then(b.objective().total_cmp(&a.objective()))
+}
+
+impl<'a, E: Learn> Race<'a, E> {
+    pub fn new(search: &'a Search, seeder: &'a Seeder<'a, E>, rule: &'a Rule<E>) -> Self {
+        let training = Training { tolerance: TOLERANCE, ..search.training.clone() };
+        Self { search, seeder, rule, training }
+    }
+
+    /// The best model found.
+    pub fn winner(&self, watch: Watch) -> Result<Hmm<E>> {
+        let runs = self.each((0..self.starts()).collect(), |index| self.start(index))?;
+        Ok(self.best_of(runs, watch)?.model().clone())
+    }
+
+    fn starts(&self) -> usize {
+        self.search.starts.unwrap_or(match self.seeder.data.rows() {
+            _ if self.seeder.shape.states() == 1 => 1,
+            _ if self.seeder.is_ordered() => Recipe::ORDERED.len(),
+            ..=FEW_ROWS => 2 * STARTS,
+            _ => STARTS,
+        })
+    }
+
+    /// Each start has a stream of its own, so that threads change nothing.
+    fn rng(&self, index: usize) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::seed_from_u64(self.search.seed ^ (index as u64).reverse_bits())
+    }
+
+    fn start(&self, index: usize) -> Result<Run<'_, E>> {
+        let ordered = self.seeder.is_ordered();
+        let recipes: &[Recipe] = if ordered { &Recipe::ORDERED } else { &Recipe::RECURRENT };
+        let model = match index.checked_sub(usize::from(labelled_rows(self.seeder.data) > 0)) {
+            Some(turn) => {
+                self.seeder.guessed(recipes[turn % recipes.len()], &mut self.rng(index))?
+            }
+            None => self.seeder.labelled()?,
+        };
+        Run::new(&self.training, &model, self.seeder.data, self.rule)
+    }
+
+    /// Does a job for each item, dropping those that fail. It fails only if all do.
+    fn each<T: Send, R: Send>(
+        &self,
+        items: Vec<T>,
+        job: impl Fn(T) -> Result<R> + Send + Sync,
+    ) -> Result<Vec<R>> {
+        let cells = self.seeder.data.rows() * self.seeder.shape.trellis().automaton().states();
+        let results: Vec<_> = if cells < LEAST_SHARED || rayon::current_num_threads() == 1 {
+            items.into_iter().map(job).collect()
+        } else {
+            items.into_par_iter().map(job).collect()
+        };
+        if results.iter().any(Result::is_ok) {
+            return Ok(results.into_iter().flatten().collect());
+        }
+        results.into_iter().collect()
+    }
+
+    fn best_of<'r>(&self, mut runs: Vec<Run<'r, E>>, watch: Watch) -> Result<Run<'r, E>> {
+        let (states, mut places) = (self.seeder.shape.states(), runs.len());
+        runs.sort_by(compare);
+        for updates in ROUNDS {
+            let running = runs.iter().filter(|run| !run.is_over()).count();
+            if running == 0 || watch(Progress::Searching { states, running }).is_break() {
+                break;
+            }
+            runs = self.each(runs, |mut run| {
+                for _ in 0..updates {
+                    if !run.is_over() {
+                        run.step()?;
+                    }
+                }
+                Ok(run)
+            })?;
+            runs.sort_by(compare);
+            places = places.div_ceil(2).max(FINALISTS);
+            let (best, rivals) = (runs[0].objective(), runs.split_off(1));
+            let hopeful =
+                |run: &Run<E>| !run.is_over() && run.objective() + HOPE * run.gain(2) > best;
+            runs.extend(rivals.into_iter().filter(hopeful).take(places - 1));
+            if runs.len() == 1 {
+                break;
+            }
+        }
+        Ok(runs.swap_remove(0))
+    }
+}
