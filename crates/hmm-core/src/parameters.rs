@@ -58,7 +58,7 @@ pub enum Domain {
 /// A vector of values that belong together, such as one density's mean.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
-    /// What a report calls it, such as `mean`.
+    /// What a report calls it, such as `mean`, or `component 2 mean` in a mixture.
     pub name: String,
     /// Its kind.
     pub group: Group,

@@ -60,10 +60,17 @@ fn sort(states: &mut [usize], key: &Key, keys: &[Key]) {
     }
 }
 
+/// `mean` for `component 2 mean`.
+fn without_component(name: &str) -> &str {
+    let numbered = name.strip_prefix("component ").and_then(|rest| rest.split_once(' '));
+    numbered.map_or(name, |(_, rest)| rest)
+}
+
 /// For each state, the places in the list of its parameters of one kind: one, or one for each
 /// component of a mixture.
 fn kinds(list: &[Parameter], states: usize) -> Vec<Vec<Vec<usize>>> {
-    let kind = |at: usize| (&list[at].name, &list[at].columns, list[at].values.len());
+    let kind =
+        |at: usize| (without_component(&list[at].name), &list[at].columns, list[at].values.len());
     let mut kinds: Vec<(usize, Vec<Vec<usize>>)> = Vec::new();
     for (at, owner) in list.iter().enumerate().filter_map(|(at, own)| Some((at, own.owner?))) {
         let place =
