@@ -17,6 +17,7 @@ mod column;
 mod dataset;
 mod error;
 mod format;
+pub mod htk;
 mod options;
 mod source;
 mod uea;
