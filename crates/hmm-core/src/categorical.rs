@@ -191,6 +191,10 @@ impl Sample for Categorical {
             self.table.column(density.index()).into_iter().copied().take(self.symbols.len());
         frame[0] = draw(chances, self.mass(density), rng).map_or(f64::NAN, |symbol| symbol as f64);
     }
+
+    fn alphabet(&self, _column: usize) -> Option<&[String]> {
+        Some(&self.symbols)
+    }
 }
 
 impl Cumulative for Categorical {

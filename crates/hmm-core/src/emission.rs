@@ -69,6 +69,11 @@ pub trait Sample: Emission {
     /// Draws from a distribution, scaled to total 1, into `frame`. Its regressors and lags are
     /// filled in already, and stay as they are.
     fn sample(&self, density: DensityId, frame: &mut [f64], rng: &mut dyn Rng);
+
+    /// The symbols that a column's numbers stand for, by which another model can read a draw.
+    fn alphabet(&self, _column: usize) -> Option<&[String]> {
+        None
+    }
 }
 
 /// An emission model whose columns have distribution functions, as pseudo-residuals need.

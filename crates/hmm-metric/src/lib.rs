@@ -23,28 +23,38 @@
 //! ```
 //!
 //! [`Comparison`] takes [`Settings`], reports progress and explains a distance. [`product`] and
-//! [`trace_formula`] are the paper's own construction.
+//! [`trace_formula`] are the paper's own construction. [`Densities`] are emissions given as
+//! functions, and [`sampled_kl`] is the usual, random baseline.
 
 mod cluster;
 mod comparison;
+mod density;
 mod distance;
 mod error;
 mod explain;
 mod graph;
+mod integrated;
 mod length;
 mod matrix;
 mod outline;
 mod product;
 mod radius;
+mod sampled;
 mod series;
 mod settings;
+mod smoothing;
 
 pub use cluster::{Linkage, Medoids, Merge, Tree};
 pub use comparison::Comparison;
+pub use density::{Densities, Density};
 pub use distance::{Distance, distance};
 pub use error::{Error, Result};
 pub use explain::StatePair;
+pub use hmm_kernels::quadrature::{Integral, Range};
+pub use integrated::{IntegratedDistance, integrated_distance};
 pub use matrix::{DistanceMatrix, distance_matrix};
 pub use outline::Outline;
 pub use product::{product, trace_formula};
+pub use sampled::{Divergence, Estimate, Sampling, sampled_kl, sampled_kl_matrix};
 pub use settings::{Measure, Settings, Words};
+pub use smoothing::smoothed;

@@ -54,21 +54,20 @@ impl DistanceMatrix {
     pub const MAX_MODELS: usize = 50_000;
 
     /// A matrix of any dissimilarity: `value(a, b)` for a < b, which may be infinite. Negative
-    /// values count as 0. `progress` hears of each batch of pairs done.
+    /// values count as 0.
     pub fn from_fn(
         count: usize,
         value: impl Fn(usize, usize) -> Result<f64> + Sync,
-        progress: &(dyn Fn(usize) + Sync),
     ) -> Result<Self> {
         Self::refuse_too_many(count)?;
         let checked = |(): &mut (), a, b| match value(a, b) {
             Ok(value) if value.is_nan() => unsupported("their distance is not a number"),
             other => other.map(|value| value.max(0.0)),
         };
-        Self::filled(count, checked, progress)
+        Self::filled(count, checked, &|_| ())
     }
 
-    fn refuse_too_many(count: usize) -> Result<()> {
+    pub(crate) fn refuse_too_many(count: usize) -> Result<()> {
         if count <= Self::MAX_MODELS {
             return Ok(());
         }

@@ -1,0 +1,35 @@
+//! Blurring Gaussian models, so that narrow states that lie near each other still overlap.
+
+use gmm::Mixtures;
+use hmm_core::{Emission, Hmm};
+use ndarray::Array1;
+
+use crate::Result;
+use crate::comparison::for_each_model;
+use crate::error::unsupported;
+
+/// The models with `amount`/2 times the set's pooled variances added to every covariance, so that
+/// each overlap, the norms included, has Σ₁ + Σ₂ + amount · pooled in place of Σ₁ + Σ₂.
+///
+/// A column's pooled variance is the mean, over the models, of its variance within components.
+pub fn smoothed<'a>(
+    models: impl IntoIterator<Item = &'a Hmm<Mixtures>>,
+    amount: f64,
+) -> Result<Vec<Hmm<Mixtures>>> {
+    if !(amount.is_finite() && amount >= 0.0) {
+        return unsupported(format!("the smoothing is {amount}, but must be a number from 0 up"));
+    }
+    let models: Vec<_> = models.into_iter().collect();
+    let mut extra = Array1::zeros(models.first().map_or(0, |model| model.emission().columns()));
+    for (at, model) in models.iter().enumerate() {
+        let pooled = model.emission().pooled_variances();
+        if pooled.len() != extra.len() {
+            let cause = format!("they have {} and {} columns", extra.len(), pooled.len());
+            return unsupported(cause).map_err(|error| error.between(0, at));
+        }
+        extra.scaled_add(amount / 2.0 / models.len() as f64, &pooled);
+    }
+    for_each_model(models.len(), |at| {
+        Ok(models[at].with_emission(models[at].emission().widened(extra.view())?)?)
+    })
+}
