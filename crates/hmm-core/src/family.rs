@@ -2,9 +2,11 @@
 
 mod file;
 mod independent;
+mod run;
 mod spread;
 mod train;
 
+use hmm_kernels::elementwise::for_each;
 use rand::Rng;
 
 use crate::{Domain, Group, Result};
@@ -14,8 +16,8 @@ pub use train::ColumnRule;
 
 /// A distribution of one number. It never sees a missing value.
 ///
-/// Only the first ten items need writing; the rest add a domain, a floor, pseudo-residuals and
-/// distances. The crate `hmm-emissions` has a complete one in `examples/own_family.rs`.
+/// Only the items without a default need writing; the rest add a domain, a floor,
+/// pseudo-residuals, distances and speed. The crate `hmm-emissions` has a complete one in `examples/own_family.rs`.
 pub trait Distribution: Clone + Send + Sync {
     /// An observation: `f64`, or a type that holds costly functions of it, such as its logarithm.
     /// It is made once for each frame, and shared by all states.
@@ -76,6 +78,28 @@ pub trait Distribution: Clone + Send + Sync {
             "{} emissions cannot be compared exactly: their overlap has no closed form",
             Self::NAME
         )))
+    }
+
+    /// The product of the two densities, scaled to total 1, if it belongs to the family.
+    fn product(&self, _other: &Self) -> Option<Self> {
+        None
+    }
+
+    /// Fills `values` with those of a run of observations.
+    fn prepare(observations: &[f64], values: &mut [Self::Value]) {
+        for_each(values, observations, |value, x| *value = x.into());
+    }
+
+    /// [`log_density`](Self::log_density) for a run of observations.
+    fn log_densities(&self, values: &[Self::Value], scores: &mut [f64]) {
+        for_each(scores, values, |score, x| *score = self.log_density(x));
+    }
+
+    /// [`accumulate`](Self::accumulate) for a run of observations, some of them of weight 0.
+    fn accumulate_run(&self, values: &[Self::Value], weights: &[f64], sums: &mut [f64]) {
+        for (&x, &weight) in values.iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
+            self.accumulate(x, weight, sums);
+        }
     }
 }
 

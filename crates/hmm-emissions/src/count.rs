@@ -10,8 +10,8 @@ use crate::special::gamma_remainder;
 pub const DOMAIN: &str = "a count: it must be a whole number from 0 to 4.5e15";
 pub const LARGEST: f64 = (1u64 << 52) as f64;
 
-/// Counts below this have their factorial in a table. Above it x·ln λ − λ − ln x! cancels.
-pub const TABULATED: usize = 1024;
+/// Counts below this have their factorial in a table.
+const TABULATED: usize = 1024;
 
 static LOG_FACTORIALS: LazyLock<[f64; TABULATED]> =
     LazyLock::new(|| std::array::from_fn(|x| libm::lgamma(x as f64 + 1.0)));

@@ -5,6 +5,9 @@
 
 use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
 use hmm_core::{Domain, Error, Group, Result, Sequences};
+use hmm_kernels::elementwise::{add_weighted, all, for_each};
+use hmm_kernels::math::{ln_in_place, log_sum_exp};
+use hmm_kernels::memory::Scratch;
 use rand::{Rng, RngExt};
 
 use crate::count::average;
@@ -74,12 +77,45 @@ impl Gamma {
     }
 
     #[inline]
-    fn deviance(&self, Amount { x, log }: Amount) -> f64 {
-        if self.shape < NARROW_SHAPE {
-            x / self.mean - 1.0 - (log - self.log_mean)
-        } else {
-            deviance(x, self.mean)
+    fn deviance(&self, amount: Amount) -> f64 {
+        if self.is_narrow() { deviance(amount.x, self.mean) } else { self.rough_deviance(amount) }
+    }
+
+    #[inline]
+    fn is_narrow(&self) -> bool {
+        self.shape >= NARROW_SHAPE
+    }
+
+    #[inline]
+    fn rough_deviance(&self, Amount { x, log }: Amount) -> f64 {
+        x * (1.0 / self.mean) - 1.0 - (log - self.log_mean)
+    }
+
+    #[inline]
+    fn score(&self, amount: Amount, deviance: f64) -> f64 {
+        let positive = self.log_peak - amount.log - self.shape * deviance;
+        if amount.x > 0.0 { positive } else { self.log_zero }
+    }
+
+    #[inline]
+    fn terms(&self, amount: Amount, deviance: f64) -> [f64; 3] {
+        if amount.x > 0.0 { [1.0, amount.x - self.mean, deviance] } else { [0.0; 3] }
+    }
+
+    /// The product of the two densities of positive values, scaled to total 1, and the log of its
+    /// total before that.
+    fn meeting(&self, other: &Self) -> Result<(Self, f64)> {
+        let shape = self.shape + other.shape - 1.0;
+        if shape <= 0.0 {
+            return Err(Error::Unsupported(format!(
+                "gamma emissions with shapes {} and {} cannot be compared: their overlap is \
+                 infinite unless the shapes add up to more than 1",
+                self.shape, other.shape
+            )));
         }
+        let mean = shape / (self.shape / self.mean + other.shape / other.mean);
+        let (product, at) = (Self::from_parameters(&[mean, shape, 0.0]), Amount::from(mean));
+        Ok((product, self.log_density(at) + other.log_density(at) - product.log_density(at)))
     }
 }
 
@@ -107,18 +143,40 @@ impl Distribution for Gamma {
 
     #[inline]
     fn log_density(&self, amount: Amount) -> f64 {
-        if amount.x == 0.0 {
-            return self.log_zero;
-        }
-        self.log_peak - amount.log - self.shape * self.deviance(amount)
+        self.score(amount, self.deviance(amount))
     }
 
     #[inline]
     fn accumulate(&self, amount: Amount, weight: f64, sums: &mut [f64]) {
-        if amount.x > 0.0 {
-            sums[0] += weight;
-            sums[1] += weight * (amount.x - self.mean);
-            sums[2] += weight * self.deviance(amount);
+        let terms = self.terms(amount, self.deviance(amount));
+        sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
+    }
+
+    fn prepare(observations: &[f64], amounts: &mut [Amount]) {
+        for_each(amounts, observations, |amount, x| amount.x = x);
+        let mut logs = Scratch::new(observations.len());
+        logs.copy_from_slice(observations);
+        if all(observations, |x| (x == 0.0) | (x >= f64::MIN_POSITIVE)) {
+            ln_in_place(&mut logs);
+        } else {
+            logs.iter_mut().for_each(|x| *x = x.ln());
+        }
+        for_each(amounts, &logs, |amount, log| amount.log = log);
+    }
+
+    fn log_densities(&self, amounts: &[Amount], scores: &mut [f64]) {
+        if self.is_narrow() {
+            for_each(scores, amounts, |score, x| *score = self.log_density(x));
+        } else {
+            for_each(scores, amounts, |score, x| *score = self.score(x, self.rough_deviance(x)));
+        }
+    }
+
+    fn accumulate_run(&self, amounts: &[Amount], weights: &[f64], sums: &mut [f64]) {
+        if self.is_narrow() {
+            add_weighted(sums, (amounts, weights), |x| self.terms(x, self.deviance(x)));
+        } else {
+            add_weighted(sums, (amounts, weights), |x| self.terms(x, self.rough_deviance(x)));
         }
     }
 
@@ -165,20 +223,15 @@ impl Distribution for Gamma {
         Some((if x > 0.0 { chance } else { 0.0 }, chance))
     }
 
-    /// The product of the masses at zero, plus the integral of the densities, whose product is a
-    /// multiple of another gamma's.
+    /// The product of the masses at zero, plus the integral of the densities.
     fn log_overlap(&self, other: &Self) -> Result<f64> {
-        let shape = self.shape + other.shape - 1.0;
-        if shape <= 0.0 {
-            return Err(Error::Unsupported(format!(
-                "gamma emissions with shapes {} and {} cannot be compared: their overlap is \
-                 infinite unless the shapes add up to more than 1",
-                self.shape, other.shape
-            )));
-        }
-        let mean = shape / (self.shape / self.mean + other.shape / other.mean);
-        let (product, at) = (Self::from_parameters(&[mean, shape, 0.0]), Amount::from(mean));
-        let positive = self.log_density(at) + other.log_density(at) - product.log_density(at);
-        Ok(hmm_kernels::math::log_sum_exp([self.log_zero + other.log_zero, positive]))
+        Ok(log_sum_exp([self.log_zero + other.log_zero, self.meeting(other)?.1]))
+    }
+
+    fn product(&self, other: &Self) -> Option<Self> {
+        let ((product, positive), zeros) =
+            (self.meeting(other).ok()?, self.log_zero + other.log_zero);
+        let zero = if zeros.is_finite() { 1.0 / (1.0 + (positive - zeros).exp()) } else { 0.0 };
+        Some(Self::from_parameters(&[product.mean, product.shape, zero]))
     }
 }

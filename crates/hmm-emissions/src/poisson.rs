@@ -2,10 +2,14 @@
 
 use hmm_core::family::{Distribution, Independent, Restraint};
 use hmm_core::{Domain, Group, Result, Sequences};
+use hmm_kernels::elementwise::{add_weighted, all, for_each};
 use rand::Rng;
 
-use crate::count::{self, TABULATED};
+use crate::count;
 use crate::special::{bessel, deviance, gamma_cdf, gamma_remainder};
+
+/// From here on x·ln λ − λ − ln x! would lose more than 1e-10 to cancellation.
+const LARGE: f64 = 32768.0;
 
 /// The Poisson distribution, with the parameter `rate`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +28,7 @@ pub struct Count {
 impl From<f64> for Count {
     #[inline]
     fn from(x: f64) -> Self {
-        let small = x < TABULATED as f64;
+        let small = x < LARGE;
         Self {
             x,
             base: if small { -count::log_factorial(x) } else { -gamma_remainder(x) - x.ln() },
@@ -42,6 +46,11 @@ impl Poisson {
     /// The mean count.
     pub fn rate(&self) -> f64 {
         self.rate
+    }
+
+    #[inline]
+    fn small_score(&self, Count { x, base }: Count) -> f64 {
+        x * self.log_rate - self.rate + base
     }
 }
 
@@ -63,17 +72,25 @@ impl Distribution for Poisson {
     }
 
     #[inline]
-    fn log_density(&self, Count { x, base }: Count) -> f64 {
-        if x < TABULATED as f64 {
-            x * self.log_rate - self.rate + base
-        } else {
-            base - x * deviance(self.rate, x)
-        }
+    fn log_density(&self, count @ Count { x, base }: Count) -> f64 {
+        if x < LARGE { self.small_score(count) } else { base - x * deviance(self.rate, x) }
     }
 
     #[inline]
     fn accumulate(&self, count: Count, weight: f64, sums: &mut [f64]) {
         sums[0] += weight * count.x;
+    }
+
+    fn log_densities(&self, counts: &[Count], scores: &mut [f64]) {
+        if all(counts, |count| count.x < LARGE) {
+            for_each(scores, counts, |score, count| *score = self.small_score(count));
+        } else {
+            for_each(scores, counts, |score, count| *score = self.log_density(count));
+        }
+    }
+
+    fn accumulate_run(&self, counts: &[Count], weights: &[f64], sums: &mut [f64]) {
+        add_weighted(sums, (counts, weights), |count| [count.x]);
     }
 
     fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {

@@ -7,6 +7,7 @@ use std::f64::consts::{PI, TAU};
 
 use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
 use hmm_core::{Domain, Group, Result, Sequences};
+use hmm_kernels::elementwise::{add_weighted, sin_cos};
 use rand::{Rng, RngExt};
 
 use crate::special::{bessel, climb, normal_cdf};
@@ -35,9 +36,9 @@ pub struct Direction {
 }
 
 impl From<f64> for Direction {
-    #[inline]
+    #[inline(always)]
     fn from(angle: f64) -> Self {
-        let (sin, cos) = angle.sin_cos();
+        let (sin, cos) = sin_cos(angle);
         Self { cos, sin }
     }
 }
@@ -47,6 +48,12 @@ impl Direction {
     #[inline]
     fn versine(self, other: Self) -> f64 {
         0.5 * ((self.cos - other.cos).powi(2) + (self.sin - other.sin).powi(2))
+    }
+
+    /// 1 − cos and sin of the angle from the other to this.
+    #[inline]
+    fn offset(self, other: Self) -> [f64; 2] {
+        [self.versine(other), self.sin * other.cos - self.cos * other.sin]
     }
 }
 
@@ -87,7 +94,7 @@ impl Distribution for VonMises {
     fn from_parameters(values: &[f64]) -> Self {
         let (mean, concentration) = (values[0], values[1]);
         let log_peak = -(TAU * bessel(concentration).0).ln();
-        Self { mean, concentration, direction: mean.into(), log_peak }
+        Self { mean, concentration, direction: wrapped(mean).into(), log_peak }
     }
 
     fn parameters(&self) -> Vec<f64> {
@@ -101,8 +108,11 @@ impl Distribution for VonMises {
 
     #[inline]
     fn accumulate(&self, x: Direction, weight: f64, sums: &mut [f64]) {
-        sums[0] += weight * x.versine(self.direction);
-        sums[1] += weight * (x.sin * self.direction.cos - x.cos * self.direction.sin);
+        sums.iter_mut().zip(x.offset(self.direction)).for_each(|(sum, term)| *sum += weight * term);
+    }
+
+    fn accumulate_run(&self, directions: &[Direction], weights: &[f64], sums: &mut [f64]) {
+        add_weighted(sums, (directions, weights), |x| x.offset(self.direction));
     }
 
     fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {
@@ -158,6 +168,13 @@ impl Distribution for VonMises {
         let length = (total * total - loss).max(0.0).sqrt();
         let log_peak = -(TAU * bessel(length).0).ln();
         Ok(self.log_peak + other.log_peak - log_peak - loss / (total + length))
+    }
+
+    fn product(&self, other: &Self) -> Option<Self> {
+        let (a, b) = (self.direction, other.direction);
+        let sum = |a: f64, b: f64| self.concentration * a + other.concentration * b;
+        let (sin, cos) = (sum(a.sin, b.sin), sum(a.cos, b.cos));
+        Some(Self::from_parameters(&[sin.atan2(cos), sin.hypot(cos).max(f64::MIN_POSITIVE)]))
     }
 }
 

@@ -10,12 +10,14 @@
 
 pub mod chain;
 pub mod dense;
+pub mod elementwise;
 pub mod gmres;
 pub mod linalg;
 pub mod lookup;
 pub mod math;
 pub mod memory;
 pub mod quadrature;
+pub mod series;
 pub mod simd;
 pub mod transpose;
 pub mod wide;

@@ -12,6 +12,8 @@ use crate::{Emission, Error, Result};
 #[serde(deny_unknown_fields)]
 struct File {
     states: Vec<BTreeMap<String, Values>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    masses: Option<Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,7 +29,8 @@ impl<D: Distribution> Serialize for Independent<D> {
             let names = D::PARAMETERS.iter().map(|slot| slot.0.to_owned());
             names.zip(self.values(density).into_iter().map(Values::Columns)).collect()
         };
-        File { states: (0..self.densities()).map(state).collect() }.serialize(serializer)
+        let masses = self.masses.iter().any(|&mass| mass != 1.0).then(|| self.masses.clone());
+        File { states: (0..self.densities()).map(state).collect(), masses }.serialize(serializer)
     }
 }
 
@@ -61,5 +64,6 @@ fn read<D: Distribution>(file: File) -> Result<Independent<D>> {
         });
         densities.push(parameters.collect::<Result<_>>()?);
     }
-    Independent::with_values(&densities, width.unwrap_or(0))
+    let model = Independent::with_values(&densities, width.unwrap_or(0))?;
+    file.masses.into_iter().try_fold(model, Independent::with_masses)
 }

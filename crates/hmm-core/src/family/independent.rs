@@ -1,10 +1,16 @@
 //! The emission model of a [`Distribution`]: scoring, drawing and comparing.
 
+use hmm_kernels::elementwise::all;
+use hmm_kernels::series::Series;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2};
 use rand::Rng;
 
+use super::run::Run;
 use super::{Distribution, in_range, sorted_sample};
-use crate::{Cumulative, DensityId, Domain, Emission, Error, Overlap, Result, Sample, Sequences};
+use crate::{
+    Cumulative, DensityId, Domain, Emission, Error, Overlap, Product, Result, SUM_TOLERANCE,
+    Sample, Sequences,
+};
 
 /// An emission model with one [`Distribution`] for each density and column. Columns are
 /// independent given the state, and a missing value is left out of its frame's product.
@@ -12,6 +18,8 @@ use crate::{Cumulative, DensityId, Domain, Emission, Error, Overlap, Result, Sam
 pub struct Independent<D> {
     /// For each column, each density's distribution.
     pub(super) columns: Vec<Vec<D>>,
+    /// Each density's total, which is 1 except in a product.
+    pub(super) masses: Vec<f64>,
 }
 
 impl<D: Distribution> Independent<D> {
@@ -34,7 +42,28 @@ impl<D: Distribution> Independent<D> {
                 check_parameters::<D>(&distribution.parameters(), density)?;
             }
         }
-        Ok(Self { columns })
+        Ok(Self { columns, masses: vec![1.0; densities] })
+    }
+
+    /// This model with each density scaled to a total of at most 1. The rest is the chance that the
+    /// automaton hangs.
+    pub fn with_masses(self, masses: Vec<f64>) -> Result<Self> {
+        let in_range = |mass: &f64| (0.0..=1.0 + SUM_TOLERANCE).contains(mass);
+        if masses.len() != self.densities() || !masses.iter().all(in_range) {
+            let message = format!("each of {} states needs a mass from 0 to 1", self.densities());
+            return Err(Error::InvalidModel(message));
+        }
+        Ok(Self { masses, ..self })
+    }
+
+    /// The distribution of some columns, in the order given.
+    pub fn marginal(&self, columns: &[usize]) -> Result<Self> {
+        let column = |&column: &usize| {
+            let fault = || Error::Unsupported(format!("the model has no column {}", column + 1));
+            self.columns.get(column).cloned().ok_or_else(fault)
+        };
+        let columns = columns.iter().map(column).collect::<Result<_>>()?;
+        Self::from_columns(columns)?.with_masses(self.masses.clone())
     }
 
     /// A model of one column, from each density's values of [`Distribution::PARAMETERS`].
@@ -64,7 +93,7 @@ impl<D: Distribution> Independent<D> {
     /// Refuses the first value outside the family's domain, with its row and column.
     pub fn check_values(frames: ArrayView2<f64>) -> Result<()> {
         let fine = |x: f64| x.is_nan() | (x.is_finite() & D::accepts(x));
-        if frames.fold(true, |all, &x| all & fine(x)) {
+        if frames.as_slice().is_some_and(|values| all(values, fine)) {
             return Ok(());
         }
         frames.indexed_iter().find(|(_, x)| !fine(**x)).map_or(Ok(()), |((row, column), x)| {
@@ -73,7 +102,8 @@ impl<D: Distribution> Independent<D> {
     }
 
     fn log_overlap(&self, i: usize, other: &Self, j: usize) -> Result<f64> {
-        self.columns.iter().zip(&other.columns).map(|(a, b)| a[i].log_overlap(&b[j])).sum()
+        let columns = self.columns.iter().zip(&other.columns).map(|(a, b)| a[i].log_overlap(&b[j]));
+        Ok(columns.sum::<Result<f64>>()? + self.masses[i].ln() + other.masses[j].ln())
     }
 }
 
@@ -112,16 +142,15 @@ impl<D: Distribution> Emission for Independent<D> {
 
     fn log_scores(&self, frames: ArrayView2<f64>, scores: ArrayViewMut2<f64>) {
         let scores = scores.into_slice().expect("blocks are contiguous");
-        scores.fill(0.0);
-        for (distributions, values) in self.columns.iter().zip(frames.columns()) {
-            let rows = scores.chunks_exact_mut(distributions.len());
-            for (&x, row) in values.iter().zip(rows).filter(|(x, _)| !x.is_nan()) {
-                let x = D::Value::from(x);
-                for (score, distribution) in row.iter_mut().zip(distributions) {
-                    *score += distribution.log_density(x);
-                }
-            }
+        let frames = frames.to_slice().expect("blocks are contiguous");
+        let runs = frames.chunks(Series::RUN * self.columns());
+        for (frames, scores) in runs.zip(scores.chunks_mut(Series::RUN * self.densities())) {
+            Run::new(self, frames).score(scores);
         }
+    }
+
+    fn mass(&self, density: DensityId) -> f64 {
+        self.masses[density.index()]
     }
 
     fn check(&self, frames: ArrayView2<f64>) -> Result<()> {
@@ -162,5 +191,22 @@ impl<D: Distribution> Overlap for Independent<D> {
 
     fn log_self_overlaps(&self) -> Result<Array1<f64>> {
         (0..self.densities()).map(|i| self.log_overlap(i, self, i)).collect()
+    }
+}
+
+impl<D: Distribution> Product for Independent<D> {
+    fn product(&self, other: &Self, log_kappa: f64) -> Result<Self> {
+        let overlaps = self.log_overlaps(other)?;
+        let column = |(first, second): (&Vec<D>, &Vec<D>)| {
+            first.iter().flat_map(|a| second.iter().map(|b| a.product(b))).collect::<Option<_>>()
+        };
+        let columns = self.columns.iter().zip(&other.columns).map(column).collect::<Option<_>>();
+        let columns = columns.ok_or_else(|| {
+            Error::Unsupported(format!("a product of {0} emissions is not {0}", D::NAME))
+        })?;
+        let masses = overlaps.iter().map(|overlap| (overlap - log_kappa).exp()).collect();
+        Self::from_columns(columns)?.with_masses(masses).map_err(|_| {
+            Error::Unsupported("a product of densities has a mass above 1; give a larger κ".into())
+        })
     }
 }

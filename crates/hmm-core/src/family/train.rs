@@ -3,12 +3,15 @@
 //! The prior is a set of imaginary observations at the quantiles of each column. It is conjugate
 //! for any family, and goes through the same sums as real ones.
 
+use hmm_kernels::series::Series;
 use ndarray::ArrayView2;
 
 use super::independent::build;
+use super::run::Run;
 use super::{Distribution, Independent, Restraint, in_range, sorted_sample};
 use crate::{
-    DensityId, Domain, Emission, Learn, Parameter, Parametric, Regularisation, Result, Sequences,
+    DensityId, Domain, Emission, Group, Learn, Parameter, Parametric, Regularisation, Result,
+    Sequences,
 };
 
 /// The number of places at which the prior's observations lie.
@@ -84,18 +87,10 @@ impl<D: Distribution> Learn for Independent<D> {
 
     fn accumulate(&self, frames: ArrayView2<f64>, posteriors: ArrayView2<f64>, sums: &mut [f64]) {
         let posteriors = posteriors.to_slice().expect("blocks are contiguous");
-        let parts = sums.chunks_exact_mut(self.densities() * (1 + D::SUMS));
-        for ((distributions, values), sums) in self.columns.iter().zip(frames.columns()).zip(parts)
-        {
-            let rows = posteriors.chunks_exact(distributions.len());
-            for (&x, row) in values.iter().zip(rows).filter(|(x, _)| !x.is_nan()) {
-                let x = D::Value::from(x);
-                let owners = distributions.iter().zip(sums.chunks_exact_mut(1 + D::SUMS));
-                for ((distribution, sums), &weight) in owners.zip(row).filter(|(_, w)| **w > 0.0) {
-                    sums[0] += weight;
-                    distribution.accumulate(x, weight, &mut sums[1..]);
-                }
-            }
+        let frames = frames.to_slice().expect("blocks are contiguous");
+        let runs = frames.chunks(Series::RUN * self.columns());
+        for (frames, posteriors) in runs.zip(posteriors.chunks(Series::RUN * self.densities())) {
+            Run::new(self, frames).accumulate(posteriors, sums);
         }
     }
 
@@ -104,7 +99,9 @@ impl<D: Distribution> Learn for Independent<D> {
         let columns = self.columns.iter().zip(rules).map(|(column, rule)| {
             column.iter().zip(&mut sums).map(|(old, sums)| rule.update(old, sums)).collect()
         });
-        Ok(Self { columns: columns.collect() })
+        let frozen = rules.iter().any(|rule| rule.restraint.frozen.contains(&Group::Weights));
+        let masses = self.masses.iter().map(|&mass| if frozen { mass } else { 1.0 }).collect();
+        Ok(Self { columns: columns.collect(), masses })
     }
 
     fn log_prior(&self, rules: &Self::Rule) -> f64 {
@@ -169,11 +166,12 @@ impl<D: Distribution> Parametric for Independent<D> {
         for value in densities.iter_mut().flatten().flatten() {
             *value = values.next().unwrap_or(f64::NAN);
         }
-        Self::with_values(&densities, self.columns())
+        Self::with_values(&densities, self.columns())?.with_masses(self.masses.clone())
     }
 
     fn select(&self, owners: &[DensityId]) -> Result<Self> {
         let pick = |column: &Vec<D>| owners.iter().map(|k| column[k.index()].clone()).collect();
-        Self::from_columns(self.columns.iter().map(pick).collect())
+        Self::from_columns(self.columns.iter().map(pick).collect())?
+            .with_masses(owners.iter().map(|&owner| self.mass(owner)).collect())
     }
 }
