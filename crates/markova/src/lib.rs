@@ -1,6 +1,7 @@
 //! Hidden Markov models: fast inference, hybrid recognisers and exact distances.
 
 mod error;
+mod model;
 
 pub use error::{Error, Result};
 pub use gmm;
@@ -10,3 +11,4 @@ pub use hmm_emissions as emissions;
 pub use hmm_io as io;
 pub use hmm_metric as metric;
 pub use hybrid;
+pub use model::{Model, Notes, Record, Role};
