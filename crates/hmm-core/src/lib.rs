@@ -1,7 +1,7 @@
 //! Hidden Markov automata: inference, sampling and training, for any kind of emission.
 //!
 //! An [`Hmm`] joins an [`Automaton`], which says how states follow one another, with an
-//! [`Emission`], which scores frames. [`Sequences`] holds the data, and [`Training`] fits a model.
+//! [`Emission`], which scores frames. [`Sequences`] holds the data, and [`Search`] fits a model.
 //!
 //! ```
 //! use hmm_core::{Automaton, Categorical, Hmm, Sequences};
@@ -29,6 +29,8 @@ mod estimates;
 pub mod family;
 mod hmm;
 mod id;
+mod inference;
+mod normal;
 mod overlap;
 mod parameters;
 mod search;
@@ -40,8 +42,10 @@ pub use automaton::{Automaton, SUM_TOLERANCE, Transition};
 pub use categorical::{Categorical, CategoricalRule};
 pub use emission::{Cumulative, Emission, GivenScores, Sample, refuse_infinite};
 pub use error::{Error, Result};
+pub use estimates::{Entry, Estimate, Interval, Quantity, Withheld};
 pub use hmm::{Covariates, Drawn, Duration, Dynamics, Hmm, Outcome};
 pub use id::{DensityId, StateId};
+pub use inference::{Filter, Given, RankedPath, Residuals};
 pub use overlap::{Overlap, Product};
 pub use parameters::{Domain, Group, Parameter, Parametric};
 pub use search::{Choice, Criteria, Criterion, Found, Progress, Search};

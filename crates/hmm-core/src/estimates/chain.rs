@@ -7,6 +7,7 @@ use crate::{
 };
 
 pub(super) const EFFECT: &str = "effect";
+pub(super) const TAIL: &str = "duration tail";
 /// A negative binomial's mean is listed less the one step that every visit has.
 pub(super) const MEAN_DURATION: &str = "mean duration";
 
@@ -36,7 +37,7 @@ fn of_duration(state: StateId, duration: &Duration) -> [Parameter; 2] {
     match duration {
         Duration::Table { probabilities, stay } => [
             new("duration", Domain::Simplex, probabilities.clone()),
-            new("duration tail", Domain::Simplex, vec![*stay, 1.0 - stay]),
+            new(TAIL, Domain::Simplex, vec![*stay, 1.0 - stay]),
         ],
         Duration::NegativeBinomial { mean, shape, .. } => [
             new(MEAN_DURATION, Domain::Positive, vec![mean - 1.0]),

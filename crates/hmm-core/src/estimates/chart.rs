@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::missing::Tabled;
 use super::transform::{self, Scale};
 use crate::{Emission, Error, Group, Hmm, Learn, Parameter, Result, Rule, StartRule};
 
@@ -96,6 +97,13 @@ impl<'a, E: Learn> Chart<'a, E> {
     /// The chain at a point, with any emission.
     pub(super) fn chain<F: Emission>(&self, point: &[f64], emission: F) -> Result<Hmm<F>> {
         self.hmm.with_chain(&self.at(0..self.chain, point), &self.rule.start, emission)
+    }
+
+    /// Every parameter at a point, a start that follows from the transitions included.
+    pub(super) fn list(&self, point: &[f64]) -> Result<Vec<Parameter>> {
+        let mut list = self.chain(point, Tabled::like(self.hmm.emission(), 0))?.chain_parameters();
+        list.extend(self.at(self.chain..self.parameters.len(), point));
+        Ok(list)
     }
 
     /// Some of the parameters at a point. Those that have not moved keep their bits.

@@ -115,17 +115,26 @@ pub(super) fn accumulate(
     }
 }
 
+/// The arcs of each state that has any, with its gradient (a row) above its curvature.
+pub(crate) fn regressions<'a>(
+    logits: &'a Logits,
+    mut sums: &'a [f64],
+) -> impl Iterator<Item = (&'a Range<usize>, ArrayView2<'a, f64>)> {
+    logits.rows.iter().filter(|arcs| !arcs.is_empty()).map(move |arcs| {
+        let size = coefficients(logits, arcs);
+        let own = sums.split_off(..size * (size + 1)).expect("the sums are the model's");
+        (arcs, ArrayView2::from_shape((size + 1, size), own).expect("the length is right"))
+    })
+}
+
 pub(super) fn update<E: Learn>(
     logits: &Logits,
-    mut sums: &[f64],
+    sums: &[f64],
     rule: &Rule<E>,
     arcs: &mut [Transition],
     covariates: &mut Covariates,
 ) {
-    for range in logits.rows.iter().filter(|range| !range.is_empty()) {
-        let size = coefficients(logits, range);
-        let own = sums.split_off(..size * (size + 1)).expect("the sums are the model's");
-        let own = ArrayView2::from_shape((size + 1, size), own).expect("the length is right");
+    for (range, own) in regressions(logits, sums) {
         let (arcs, old) =
             (&mut arcs[range.clone()], logits.coefficients.slice(s![range.clone(), ..]));
         let new =

@@ -11,6 +11,7 @@ mod start;
 mod statistics;
 mod update;
 
+pub(crate) use covariates::regressions;
 pub use fit::{Fit, Report, Training};
 pub use learn::{Learn, Regularisation};
 pub use rule::{Rule, Start, StartRule};

@@ -111,6 +111,13 @@ impl<E: Learn> Hmm<E> {
         })
     }
 
+    pub(crate) fn check_rule(&self, rule: &Rule<E>) -> Result<()> {
+        if rule.arc_counts.len() == self.automaton().arcs().len() {
+            return Ok(());
+        }
+        Err(Error::Unsupported("the rule was settled for a model of another shape".into()))
+    }
+
     fn start_rule(
         &self,
         data: &Sequences,

@@ -1,10 +1,11 @@
 //! The expectation step.
 
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::covariates;
 use crate::hmm::Graph;
-use crate::{Aligned, Alignment, Error, Hmm, Learn, Result, Sequences};
+use crate::{Aligned, Alignment, Emission, Error, Hmm, Learn, Result, Sequences};
 
 /// What one model learns from some sequences.
 ///
@@ -20,7 +21,7 @@ pub struct Statistics {
     /// The sequences that the model cannot produce, which are left out.
     pub left_out: Vec<usize>,
     /// The number of empty sequences used.
-    pub(super) empty: usize,
+    pub(crate) empty: usize,
     /// The trellis's counts, then the emission's sums, then those for covariates.
     pub(super) sums: Vec<f64>,
 }
@@ -45,7 +46,7 @@ fn foreign() -> Error {
 }
 
 /// The parts of [`Statistics::sums`]. Counts are for the states and arcs of the trellis's graph.
-pub(super) struct Sums<'a> {
+pub(crate) struct Sums<'a> {
     pub starts: &'a [f64],
     pub ends: &'a [f64],
     pub arcs: &'a [f64],
@@ -57,10 +58,25 @@ impl<E: Learn> Hmm<E> {
     /// The expectation step: aligns the data and adds up what an [`update`](Self::update) needs.
     /// Rows with [labels](Sequences::with_labels) are held to them.
     pub fn statistics(&self, data: &Sequences, alignment: Alignment) -> Result<Statistics> {
-        let own = self.emission().sums();
+        let emission = self.emission();
+        self.gather(data, alignment, emission.sums(), |frames, posteriors, sums| {
+            emission.accumulate(frames, posteriors, sums)
+        })
+    }
+}
+
+impl<E: Emission> Hmm<E> {
+    /// The chain's statistics, with `own` sums that `accumulate` adds to in the emission's place.
+    pub(crate) fn gather(
+        &self,
+        data: &Sequences,
+        alignment: Alignment,
+        own: usize,
+        accumulate: impl Fn(ArrayView2<f64>, ArrayView2<f64>, &mut [f64]) + Sync,
+    ) -> Result<Statistics> {
         let learn = |block: &Aligned, sums: &mut [f64]| {
             let (emission, effects) = sums.split_at_mut(own);
-            self.emission().accumulate(block.frames, block.posteriors, emission);
+            accumulate(block.frames, block.posteriors, emission);
             if let (Graph::Varying(logits), Some((inputs, taken))) = (self.graph(), block.arcs) {
                 covariates::accumulate(logits, inputs, taken, effects);
             }
@@ -91,9 +107,10 @@ impl<E: Learn> Hmm<E> {
         }
     }
 
-    pub(super) fn sums<'a>(&self, statistics: &'a Statistics) -> Result<Sums<'a>> {
+    /// The parts of statistics of which `own` sums are the emission's.
+    pub(crate) fn sums<'a>(&self, statistics: &'a Statistics, own: usize) -> Result<Sums<'a>> {
         let graph = self.trellis().automaton();
-        let (states, arcs, own) = (graph.states(), graph.arcs().len(), self.emission().sums());
+        let (states, arcs) = (graph.states(), graph.arcs().len());
         if statistics.sums.len() != 2 * states + arcs + own + self.effect_sums() {
             return Err(foreign());
         }

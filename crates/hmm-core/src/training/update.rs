@@ -6,7 +6,7 @@ use super::statistics::Sums;
 use super::{Rule, StartRule, Statistics, covariates, durations, start};
 use crate::chance::reestimate;
 use crate::hmm::Graph;
-use crate::{Automaton, Dynamics, Error, Group, Hmm, Learn, Result, Transition};
+use crate::{Automaton, Dynamics, Emission, Group, Hmm, Learn, Result, Transition};
 
 /// Expected counts for the model's own states and arcs.
 struct Counts<'a> {
@@ -20,12 +20,8 @@ impl<E: Learn> Hmm<E> {
     /// log-likelihood plus [`log_prior`](Self::log_prior) is no lower. Structural zeros stay zero,
     /// and a state that got no data keeps valid parameters.
     pub fn update(&self, statistics: &Statistics, rule: &Rule<E>) -> Result<Self> {
-        let (sums, automaton) = (self.sums(statistics)?, self.automaton());
-        if rule.arc_counts.len() != automaton.arcs().len() {
-            return Err(Error::Unsupported(
-                "the rule was settled for a model of another shape".into(),
-            ));
-        }
+        let (sums, automaton) = (self.sums(statistics, self.emission().sums())?, self.automaton());
+        self.check_rule(rule)?;
         let counts = self.own_counts(&sums);
         let (mut arcs, mut end) = (automaton.arcs().to_vec(), automaton.end().map(<[f64]>::to_vec));
         let mut dynamics = self.dynamics().clone();
@@ -64,33 +60,7 @@ impl<E: Learn> Hmm<E> {
 
     /// The log density of the rule's priors at these parameters, up to a constant.
     pub fn log_prior(&self, rule: &Rule<E>) -> f64 {
-        let automaton = self.automaton();
-        let mut total =
-            self.emission().log_prior(&rule.emission) + start::log_prior(automaton, &rule.start);
-        let beside = |state| rule.count_beside(automaton.arc_range(state));
-        if !rule.freezes(Group::Transitions) {
-            total += weighted_logs(
-                automaton
-                    .arcs()
-                    .iter()
-                    .zip(&rule.arc_counts)
-                    .map(|(arc, &count)| (count, arc.probability)),
-            );
-            let ends = automaton.state_ids().zip(automaton.end().unwrap_or_default());
-            total += weighted_logs(ends.map(|(state, &end)| (beside(state), end)));
-        }
-        match self.dynamics() {
-            Dynamics::Covariates(covariates) => total + rule.effects.log_prior(covariates),
-            Dynamics::Durations(all) if !rule.freezes(Group::Durations) => {
-                total
-                    + automaton
-                        .state_ids()
-                        .zip(all)
-                        .map(|(state, duration)| durations::log_prior(duration, beside(state)))
-                        .sum::<f64>()
-            }
-            _ => total,
-        }
+        self.emission().log_prior(&rule.emission) + self.chain_log_prior(rule)
     }
 
     /// This model with the start that the rule prescribes, if it prescribes one.
@@ -155,6 +125,38 @@ impl<E: Learn> Hmm<E> {
             reestimate(&mut chances, range.clone().map(observed).chain(ending));
             let targets = arcs[range].iter_mut().map(|arc| &mut arc.probability).chain(end);
             targets.zip(&chances).for_each(|(target, &chance)| *target = chance);
+        }
+    }
+}
+
+impl<F: Emission> Hmm<F> {
+    /// The part of the log prior that is not the emission's.
+    pub(crate) fn chain_log_prior<E: Learn>(&self, rule: &Rule<E>) -> f64 {
+        let automaton = self.automaton();
+        let mut total = start::log_prior(automaton, &rule.start);
+        let beside = |state| rule.count_beside(automaton.arc_range(state));
+        if !rule.freezes(Group::Transitions) {
+            total += weighted_logs(
+                automaton
+                    .arcs()
+                    .iter()
+                    .zip(&rule.arc_counts)
+                    .map(|(arc, &count)| (count, arc.probability)),
+            );
+            let ends = automaton.state_ids().zip(automaton.end().unwrap_or_default());
+            total += weighted_logs(ends.map(|(state, &end)| (beside(state), end)));
+        }
+        match self.dynamics() {
+            Dynamics::Covariates(covariates) => total + rule.effects.log_prior(covariates),
+            Dynamics::Durations(all) if !rule.freezes(Group::Durations) => {
+                total
+                    + automaton
+                        .state_ids()
+                        .zip(all)
+                        .map(|(state, duration)| durations::log_prior(duration, beside(state)))
+                        .sum::<f64>()
+            }
+            _ => total,
         }
     }
 }
