@@ -7,6 +7,8 @@ use std::ops::{Deref, DerefMut};
 const LINE: usize = 8;
 /// A thread keeps no buffer of more values than this (32 MB).
 const LARGEST_KEPT: usize = 1 << 22;
+/// The allocator keeps blocks of up to this many bytes at hand for each thread.
+const LARGEST_CACHED: usize = 1024;
 
 thread_local! {
     static SPARE: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
@@ -24,8 +26,8 @@ impl Aligned {
     /// `len` copies of a value.
     #[inline]
     pub fn filled(len: usize, value: f64) -> Self {
-        let mut storage = Vec::with_capacity(len + LINE);
-        storage.resize(len + LINE, value);
+        let mut storage = zeros(len + LINE);
+        storage.fill(value);
         Self::within(storage, len)
     }
 
@@ -100,7 +102,14 @@ impl DerefMut for Scratch {
 
 /// A vector of zeros. A large one asks Linux for huge pages, since faulting in small ones can cost
 /// more than the computation that fills them.
+#[inline]
 pub fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
+    if len * size_of::<T>() <= LARGEST_CACHED {
+        // Left to itself the compiler asks for zeroed memory, which misses the allocator's cache.
+        let mut values = std::hint::black_box(Vec::with_capacity(len));
+        values.resize(len, T::default());
+        return values;
+    }
     let values = vec![T::default(); len];
     #[cfg(target_os = "linux")]
     advise_huge_pages(&values);

@@ -64,7 +64,7 @@ impl Trellis<'_> {
         self.check(data)?;
         let (width, batching) = (self.shown_states(), Batching::for_sums(self, data));
         let owners: Option<&[StateId]> = self.shown_as.map(|(states, _)| states);
-        let (mut totals, mut values) = (vec![0.0; data.count()], zeros(data.rows() * width));
+        let (mut totals, mut values) = (zeros(data.count()), zeros(data.rows() * width));
         let work = |part: Part<f64>| {
             let first = data.range(part.sequences.start).start;
             self.smooth_part(data, batching, part.sequences, part.totals, &mut [], &mut |block| {

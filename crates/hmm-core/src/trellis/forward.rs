@@ -173,7 +173,7 @@ impl Trellis<'_> {
 
     /// The log-likelihood of each sequence, which is the logarithm of the word function.
     pub fn log_likelihoods(&self, data: &Sequences) -> Result<Vec<f64>> {
-        let mut totals = vec![0.0; data.count()];
+        let mut totals = zeros(data.count());
         self.score_into(data, &mut totals)?;
         Ok(totals)
     }
@@ -206,7 +206,7 @@ impl Trellis<'_> {
     pub fn log_filtered(&self, data: &Sequences) -> Result<Array2<f64>> {
         self.check(data)?;
         let (states, batching) = (self.automaton.states(), Batching::for_sums(self, data));
-        let (mut totals, mut logs) = (vec![0.0; data.count()], zeros(data.rows() * states));
+        let (mut totals, mut logs) = (zeros(data.count()), zeros(data.rows() * states));
         let work = |part: Part<f64>| {
             let first = data.range(part.sequences.start).start;
             let mut keep = |row: usize, alpha: &[f64]| {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hmm_kernels::memory::Scratch;
+use hmm_kernels::memory::{Scratch, zeros};
 use ndarray::ArrayView2;
 
 use super::Trellis;
@@ -64,9 +64,9 @@ impl Trellis<'_> {
         let paths = (alignment == Alignment::Hard)
             .then(|| self.viterbi_where_possible(data))
             .transpose()?;
-        let mut totals = vec![0.0; data.count()];
+        let mut totals = zeros(data.count());
         let work = |part: Part<()>| {
-            let mut sums = vec![0.0; len];
+            let mut sums = zeros(len);
             let (boundaries, rest) = sums.split_at_mut(2 * states);
             let (arc_counts, own) = rest.split_at_mut(arcs);
             let sink = &mut |block: &Smoothed| {

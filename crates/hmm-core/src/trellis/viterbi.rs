@@ -38,7 +38,7 @@ impl Trellis<'_> {
     /// its states mean nothing.
     pub(super) fn viterbi_where_possible(&self, data: &Sequences) -> Result<Paths> {
         self.check(data)?;
-        let (mut totals, mut states) = (vec![0.0; data.count()], zeros(data.rows()));
+        let (mut totals, mut states) = (zeros(data.count()), zeros(data.rows()));
         let work =
             |part: Part<StateId>| self.viterbi_part(data, part.sequences, part.totals, part.rows);
         let sharing = Sharing::new(self, data, Batching::singly(self), 0);

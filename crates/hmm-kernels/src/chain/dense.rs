@@ -172,18 +172,27 @@ fn multiply<S: Simd, const R: usize>(
     matrix: &[f64],
     (to, targets): (&mut [f64], [usize; R]),
 ) {
-    let vectors = sources.map(|source| &from[source..][..size]);
+    // Plain loops and borrowed iterators keep the tile in registers; `map` and `into_iter` do not.
+    let mut vectors = [&from[..size]; R];
+    for r in 0..R {
+        vectors[r] = &from[sources[r]..][..size];
+    }
     for first in (0..stride).step_by(PANEL) {
         let columns = (stride - first).min(PANEL);
         let panel = &matrix[first * stride..][..columns * size];
         across_panel!(S, R, columns, |at, WIDTH| {
             let mut sums = [[f64x8::splat(simd, 0.0); WIDTH]; R];
             for (k, row) in (0..size).zip(panel.chunks_exact(columns)) {
-                add_products(&mut sums, vectors.map(|vector| vector[k]), &row[at..]);
+                let mut factors = [0.0; R];
+                for r in 0..R {
+                    factors[r] = vectors[r][k];
+                }
+                add_products(&mut sums, factors, &row[at..]);
             }
-            for (sums, target) in sums.into_iter().zip(targets) {
-                for (c, sum) in sums.into_iter().enumerate() {
-                    sum.store(to, target + first + at + 8 * c);
+            for r in 0..R {
+                let out = &mut to[targets[r] + first + at..][..8 * WIDTH];
+                for (c, sum) in sums[r].iter().enumerate() {
+                    sum.store(out, 8 * c);
                 }
             }
         });
@@ -208,10 +217,10 @@ fn add_outer_products<S: Simd>(
                     let factors = *left[row..].first_chunk::<R>().expect("rows are padded");
                     add_products(&mut sums, factors, &right[first + at..]);
                 }
-                for (r, sums) in sums.into_iter().enumerate() {
-                    for (c, sum) in sums.into_iter().enumerate() {
-                        let place = (row + r) * stride + first + at + 8 * c;
-                        (f64x8::load(simd, tally, place) + sum).store(tally, place);
+                for (r, sums) in sums.iter().enumerate() {
+                    let out = &mut tally[(row + r) * stride + first + at..][..8 * WIDTH];
+                    for (c, &sum) in sums.iter().enumerate() {
+                        (f64x8::load(simd, out, 8 * c) + sum).store(out, 8 * c);
                     }
                 }
             });
@@ -229,7 +238,7 @@ fn add_products<S: Simd, const R: usize, const WIDTH: usize>(
     let row = &row[..8 * WIDTH];
     for c in 0..WIDTH {
         let values = f64x8::load(sums[0][0].token(), row, 8 * c);
-        for (sums, factor) in sums.iter_mut().zip(factors) {
+        for (sums, &factor) in sums.iter_mut().zip(&factors) {
             sums[c] = values.mul_add(factor, sums[c]);
         }
     }

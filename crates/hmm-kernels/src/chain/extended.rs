@@ -214,14 +214,14 @@ impl Extended {
     #[inline(always)]
     fn sweep_forward<S: Simd>(
         &self,
-        simd: S,
+        (simd, stride): (S, usize),
         block: &mut Block,
         carried: &mut [f64],
         totals: &mut [f64],
     ) {
-        let (stride, width) = (self.stride, self.width());
+        let (width, groups) = (2 * stride, &self.matrix.bundles.groups[..stride / 8]);
         let (mut source, mut changed) = (self.source(), self.matrix.room(block.varying));
-        let (source, changed) = (&mut *source, &mut *changed);
+        let (source, changed) = (&mut source[..width + 4 * MARGIN], &mut *changed);
         for track in block.tracks {
             let vector = &mut carried[track.slot * width..][..width];
             for row in track.rows.clone() {
@@ -234,7 +234,7 @@ impl Extended {
                     product.store(source, MARGIN + at);
                 }
                 let values = self.matrix.values_at(simd, block.varying, row, changed);
-                for (index, group) in self.matrix.bundles.groups.iter().enumerate() {
+                for (index, group) in groups.iter().enumerate() {
                     by_pattern!(group, sum_group(simd, group, source, values, &mut []))
                         .normalised()
                         .store(vector, 8 * index);
@@ -253,18 +253,19 @@ impl Extended {
     #[inline(always)]
     fn sweep_backward<S: Simd>(
         &self,
-        simd: S,
+        (simd, stride): (S, usize),
         block: &Block,
         carried: &mut [f64],
         shares: &mut Shares,
     ) {
-        let (stride, width, matrix) = (self.stride, self.width(), self.transposed());
+        let (width, matrix) = (2 * stride, self.transposed());
+        let groups = &matrix.bundles.groups[..stride / 8];
         let tallies = !shares.tally.is_empty() || !shares.varying.is_empty();
         let (mut source, mut changed) = (self.source(), matrix.room(block.varying));
         let (mut suffix, mut terms) =
             (Scratch::new(width), Scratch::new(if tallies { self.tally_len() } else { 0 }));
         let (source, changed, suffix, terms) =
-            (&mut *source, &mut *changed, &mut *suffix, &mut *terms);
+            (&mut source[..width + 4 * MARGIN], &mut *changed, &mut suffix[..width], &mut *terms);
         for Track { slot, rows, ends } in block.tracks {
             let carried = &mut carried[slot * width..][..width];
             for at in (0..if *ends { 0 } else { stride }).step_by(8) {
@@ -276,7 +277,7 @@ impl Extended {
                     terms.fill(0.0);
                 } else {
                     let values = matrix.values_at(simd, block.varying, row, changed);
-                    for (index, group) in matrix.bundles.groups.iter().enumerate() {
+                    for (index, group) in groups.iter().enumerate() {
                         by_pattern!(group, sum_group(simd, group, source, values, terms))
                             .store(suffix, 8 * index);
                     }
@@ -337,6 +338,17 @@ fn share_out<S: Simd>(
     }
 }
 
+/// Evaluates `$body` with `$lanes` as the instruction set and the stride. A stride of one register
+/// is passed as a constant, which takes most loops and bounds out of a step.
+macro_rules! with_stride {
+    ($stride:expr, $lanes:ident => $body:expr) => {
+        match $stride {
+            8 => vectorised!(simd => { let $lanes = (simd, 8); $body }),
+            stride => vectorised!(simd => { let $lanes = (simd, stride); $body }),
+        }
+    };
+}
+
 impl SumProduct for Extended {
     #[inline]
     fn stride(&self) -> usize {
@@ -369,12 +381,12 @@ impl SumProduct for Extended {
     }
 
     fn forward(&self, block: &mut Block, carried: &mut [f64], totals: &mut [f64]) -> bool {
-        vectorised!(simd => self.sweep_forward(simd, block, carried, totals));
+        with_stride!(self.stride, lanes => self.sweep_forward(lanes, block, carried, totals));
         true
     }
 
     fn backward(&self, block: &mut Block, carried: &mut [f64], shares: &mut Shares) {
-        vectorised!(simd => self.sweep_backward(simd, block, carried, shares));
+        with_stride!(self.stride, lanes => self.sweep_backward(lanes, block, carried, shares));
     }
 
     #[inline]

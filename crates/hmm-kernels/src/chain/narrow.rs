@@ -103,7 +103,7 @@ pub(super) fn backward<S: Simd, V: Lanes<S>>(
         beyond.store(carried, V::LEN);
     }
     if !shares.tally.is_empty() {
-        for (i, sum) in tally.into_iter().enumerate().take(V::LEN) {
+        for (i, &sum) in tally.iter().enumerate().take(V::LEN) {
             (V::load(simd, shares.tally, i * V::LEN) + sum).store(shares.tally, i * V::LEN);
         }
     }
