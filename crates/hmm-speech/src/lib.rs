@@ -1,0 +1,1 @@
+//! Speech for hidden Markov models.
