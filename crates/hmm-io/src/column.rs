@@ -1,7 +1,12 @@
 //! One named column of numbers or symbols.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+
+use indexmap::IndexSet;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use crate::number;
+use crate::write::FORMULA_STARTS;
 
 /// A named column, with an entry for each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +43,51 @@ impl Symbols {
     pub fn get(&self, row: usize) -> Option<&str> {
         self.names.get(self.codes[row] as usize).map(String::as_str)
     }
+
+    /// With each name replaced, or made missing. Names that become equal are merged.
+    pub(crate) fn renamed(mut self, rename: impl Fn(&str) -> Option<Cow<'_, str>>) -> Self {
+        if self.names.iter().all(|name| rename(name).is_some_and(|new| new == *name)) {
+            return self;
+        }
+        let Self { names, codes } = self.names.iter().map(|name| rename(name)).collect();
+        for code in &mut self.codes {
+            *code = codes.get(*code as usize).copied().unwrap_or(Self::MISSING);
+        }
+        Self { names, ..self }
+    }
+}
+
+impl Values {
+    /// The given rows, with a missing entry for each that lies beyond the end.
+    pub(crate) fn select(&self, rows: &[u32]) -> Self {
+        fn gather<T: Copy>(entries: &[T], rows: &[u32], missing: T) -> Vec<T> {
+            rows.iter().map(|&row| entries.get(row as usize).copied().unwrap_or(missing)).collect()
+        }
+        match self {
+            Self::Numbers(numbers) => Self::Numbers(gather(numbers, rows, f64::NAN)),
+            Self::Symbols(Symbols { names, codes }) => Self::Symbols(Symbols {
+                names: names.clone(),
+                codes: gather(codes, rows, Symbols::MISSING),
+            }),
+        }
+    }
+}
+
+/// One spelling for what was the same before a spreadsheet saved it: [`composed`], with `3` for
+/// `3.0`, and `=` for the `'=` that protects it.
+pub(crate) fn tidy(name: &str) -> Cow<'_, str> {
+    let name =
+        name.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(name);
+    let name = name.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok()).unwrap_or(name);
+    composed(name)
+}
+
+/// One spelling for what looks the same: accents are composed, and a no-break space is a space.
+pub(crate) fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() || is_nfc(name) && !name.contains('\u{a0}') {
+        return name.into();
+    }
+    name.replace('\u{a0}', " ").nfc().collect()
 }
 
 impl<S: AsRef<str>> FromIterator<Option<S>> for Symbols {
@@ -52,16 +102,18 @@ impl<S: AsRef<str>> FromIterator<Option<S>> for Symbols {
 /// Builds [`Symbols`] a row at a time.
 #[derive(Default)]
 pub(crate) struct Interner {
-    known: HashMap<String, u32>,
+    names: IndexSet<String>,
     codes: Vec<u32>,
 }
 
 impl Interner {
     fn code(&mut self, name: &str) -> u32 {
-        self.known.get(name).copied().unwrap_or_else(|| {
-            let code = self.known.len() as u32;
-            self.known.insert(name.to_owned(), code);
-            code
+        // Ids and labels come in runs.
+        let is_same =
+            |code: &u32| self.names.get_index(*code as usize).is_some_and(|last| last == name);
+        self.codes.last().copied().filter(is_same).unwrap_or_else(|| {
+            let known = self.names.get_index_of(name);
+            known.unwrap_or_else(|| self.names.insert_full(name.to_owned()).0) as u32
         })
     }
 
@@ -70,12 +122,12 @@ impl Interner {
         self.codes.push(code);
     }
 
+    pub fn rows(&self) -> usize {
+        self.codes.len()
+    }
+
     pub fn finish(self) -> Symbols {
-        let mut names = vec![String::new(); self.known.len()];
-        for (name, code) in self.known {
-            names[code as usize] = name;
-        }
-        Symbols { names, codes: self.codes }
+        Symbols { names: self.names.into_iter().collect(), codes: self.codes }
     }
 }
 
@@ -95,6 +147,23 @@ impl Column {
         match &self.values {
             Values::Numbers(numbers) => Some(numbers),
             Values::Symbols(_) => None,
+        }
+    }
+
+    /// The entries as numbers, if they are numbers or symbols that all spell one.
+    pub fn to_numbers(&self) -> Option<Cow<'_, [f64]>> {
+        match &self.values {
+            Values::Numbers(numbers) => Some(numbers.into()),
+            Values::Symbols(Symbols { names, codes }) => {
+                let numbers: Vec<_> =
+                    names.iter().map(|name| number::plain(name)).collect::<Option<_>>()?;
+                Some(
+                    codes
+                        .iter()
+                        .map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN))
+                        .collect(),
+                )
+            }
         }
     }
 

@@ -15,7 +15,8 @@ pub struct Dataset {
     pub path: PathBuf,
     /// Its format.
     pub format: Format,
-    /// Whether the file names its columns. If not, each is named by its position from 1.
+    /// Whether the file names its columns. If not, each is named by its position from 1, or is
+    /// the one column `symbol` or `word`.
     pub named: bool,
     /// The observations.
     pub columns: Vec<Column>,
@@ -25,9 +26,10 @@ pub struct Dataset {
     pub sequences: Vec<Sequence>,
     /// The name of the column that gave the sequences' ids.
     pub id_column: Option<String>,
-    /// Each row's date, time or step number.
+    /// Each row's date, time or step number as the file spells it; missing for a step that the file
+    /// leaves out. A date that several sequences share may be among the names more than once.
     pub dates: Option<Column>,
-    /// Each row's label, from a table's label column.
+    /// Each row's label, from a table's label column or the tags of tagged words.
     pub row_labels: Option<Column>,
     /// Each row's line in the file, from 1; 0 for a step that the file leaves out. Empty if the
     /// format has no lines.
@@ -97,7 +99,7 @@ impl Dataset {
     /// The observations as a row-major matrix. A column of text is refused.
     pub fn matrix(&self) -> Result<Array2<f64>> {
         let columns = self.columns.iter().map(|column| {
-            column.numbers().ok_or_else(|| {
+            column.to_numbers().ok_or_else(|| {
                 let reason = "it holds text, not numbers; choose the columns with --columns";
                 Error::new(reason).in_column(&column.name).in_file(&self.path)
             })
@@ -110,6 +112,20 @@ impl Dataset {
     /// The line of the file that a row came from.
     pub fn line(&self, row: usize) -> Option<usize> {
         self.lines.get(row).filter(|&&line| line > 0).map(|&line| line as usize)
+    }
+
+    /// The rows that the file has, in its order: the way back after they were grouped by id and
+    /// ordered by time. Steps that the file leaves out are not among them.
+    pub fn file_order(&self) -> Vec<usize> {
+        let mut rows: Vec<_> =
+            (0..self.rows()).filter(|&row| self.lines.get(row) != Some(&0)).collect();
+        rows.sort_by_key(|&row| self.lines.get(row));
+        rows
+    }
+
+    /// Refuses a file that turned out to hold nothing.
+    pub(crate) fn unless_empty(self) -> Result<Self> {
+        if self.rows() == 0 { Err(Error::new("it holds no data")) } else { Ok(self) }
     }
 
     /// An error that names the place of a row, and of an observed column, in the file.

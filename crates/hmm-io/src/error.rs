@@ -70,3 +70,8 @@ pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let shown: Vec<_> = names.by_ref().take(SHOWN).map(quoted).collect();
     shown.join(", ") + if names.next().is_some() { ", …" } else { "" }
 }
+
+/// `1 line` or `2 lines`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::source::{decode, gunzip, numbered_lines, read_bytes};
-use crate::{Dataset, Error, Options, Result, uea};
+use crate::dataset::find_column;
+use crate::source::{Source, Text, is_fence, numbered_lines};
+use crate::{Column, Dataset, Error, Options, Result, fasta, npy, symbols, table, tagged, uea};
 
 /// A kind of data file. Each may be gzipped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,21 +27,122 @@ pub enum Format {
 
 /// Reads a data file of any [`Format`].
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
-    parse(&path, &read_bytes(&path)?, options)
+    let path = path.as_ref();
+    placed(path, Source::open(path).and_then(|source| dispatch(source, path, options)))
 }
 
 /// As [`read`], for bytes in memory. `name` stands for the file, in messages and by its extension.
 pub fn parse(name: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Dataset> {
     let path = name.as_ref();
-    let data = dispatch(bytes, options).map_err(|error| error.in_file(path))?;
-    Ok(Dataset { path: path.to_owned(), ..data })
+    placed(path, Source::new(bytes).and_then(|source| dispatch(source, path, options)))
 }
 
-fn dispatch(bytes: &[u8], _options: &Options) -> Result<Dataset> {
-    let unpacked = gunzip(bytes)?;
-    let text = decode(unpacked.as_deref().unwrap_or(bytes));
-    if !numbered_lines(&text).any(|(_, line)| line.starts_with('@')) {
-        return Err(Error::new("it is not a UEA .ts file"));
+fn placed(path: &Path, data: Result<Dataset>) -> Result<Dataset> {
+    data.map(|data| Dataset { path: path.to_owned(), ..data }).map_err(|error| error.in_file(path))
+}
+
+fn dispatch(source: Source, path: &Path, options: &Options) -> Result<Dataset> {
+    let name = path.to_string_lossy().to_lowercase();
+    let extension =
+        name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension);
+    if options
+        .format
+        .map_or(extension == "npy" || source.block().starts_with(npy::MAGIC), |format| {
+            format == Format::Npy
+        })
+    {
+        return choose_columns(npy::parse(&source.into_bytes()?)?, options);
     }
-    uea::parse(&text)
+    let text = Text::new(source);
+    check_is_text(text.window())?;
+    let data = match options.format.unwrap_or_else(|| judge(extension, text.whole_lines(), options))
+    {
+        Format::Uea => uea::parse(&text.into_string()?),
+        Format::Fasta => fasta::parse(&text.into_string()?),
+        Format::Tagged => tagged::parse(&text.into_string()?),
+        Format::Symbols => symbols::parse(&text.into_string()?),
+        _ => return table::read(text, options),
+    };
+    choose_columns(data?.unless_empty()?, options)
+}
+
+fn check_is_text(head: &str) -> Result<()> {
+    /// In compressed or binary data, about one byte in eight is a control character.
+    const ONE_IN: usize = 16;
+    const SAMPLE: usize = 4096;
+    let controls = head
+        .bytes()
+        .take(SAMPLE)
+        .filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    let reason = if head.trim().is_empty() {
+        "it is empty"
+    } else if head.starts_with("PK\x03\x04") {
+        "it is a workbook or a zip archive; save the sheet as CSV, or unpack the archive"
+    } else if ONE_IN * controls.count() > head.len().min(SAMPLE) {
+        "it is neither text nor a NumPy array; save it as CSV in UTF-8"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(reason))
+}
+
+/// The format of a text: by its extension where that tells, and otherwise by its start.
+fn judge(extension: &str, head: &str, options: &Options) -> Format {
+    let mut lines = numbered_lines(head).map(|(_, line)| line.trim());
+    let first = lines
+        .find(|line| !line.is_empty() && !line.starts_with(['#', '%', ';']) && !is_fence(line))
+        .unwrap_or("");
+    let wants_table = options.header.is_some()
+        || options.sequence_column.is_some()
+        || options.date_column.is_some();
+    match extension {
+        "csv" => Format::Table,
+        "ts" => Format::Uea,
+        "fa" | "fasta" | "fna" | "faa" | "fas" => Format::Fasta,
+        _ if first.starts_with('@') && lines.any(|line| line.eq_ignore_ascii_case("@data")) => {
+            Format::Uea
+        }
+        _ if first.starts_with('>')
+            && !first.starts_with(">\t")
+            && lines.next().is_some_and(fasta::is_residues) =>
+        {
+            Format::Fasta
+        }
+        _ if wants_table => Format::Table,
+        _ if tagged::is_tagged(head) => Format::Tagged,
+        "tsv" | "tab" => Format::Table,
+        _ if !symbols::is_unspaced(head) && table::is_table(head) => Format::Table,
+        _ => Format::Symbols,
+    }
+}
+
+/// Applies the options to a format whose columns have fixed roles.
+fn choose_columns(mut data: Dataset, options: &Options) -> Result<Dataset> {
+    let all: Vec<&Column> =
+        data.columns.iter().chain(&data.row_labels).chain(&data.dates).collect();
+    let names: Vec<_> = all.iter().map(|column| column.name.as_str()).collect();
+    let chosen = |wanted: &[String]| -> Result<Vec<Column>> {
+        wanted.iter().map(|name| Ok(all[find_column(&names, name)?].clone())).collect()
+    };
+    let (columns, extras) = (chosen(&options.columns)?, chosen(&options.extras)?);
+    if columns.is_empty() {
+        data.columns.retain(|column| extras.iter().all(|extra| extra.name != column.name));
+    } else {
+        data.columns = columns;
+    }
+    if data.columns.is_empty() {
+        return Err(Error::new(
+            "no column is left to observe; name the observed ones with --columns",
+        ));
+    }
+    if options.sequence_column.is_some()
+        || options.group_column.is_some()
+        || options.date_column.is_some()
+    {
+        data.notes.push(
+            "it is not a table, so the options that name id, group and date columns do not apply"
+                .into(),
+        );
+    }
+    Ok(Dataset { extras, ..data })
 }

@@ -15,12 +15,20 @@
 mod atomic;
 mod column;
 mod dataset;
+mod date;
 mod error;
+mod fasta;
 mod format;
 pub mod htk;
+mod npy;
+mod number;
 mod options;
 mod source;
+mod symbols;
+mod table;
+mod tagged;
 mod uea;
+mod write;
 
 pub use atomic::{check_writable, write_atomically};
 pub use column::{Column, Symbols, Values};
@@ -29,3 +37,5 @@ pub use error::{Error, Result};
 pub use format::{Format, parse, read};
 pub use options::{DateOrder, DecimalMark, Options};
 pub use source::{MAX_BYTES, MAX_COLUMNS, read_bytes, read_text};
+pub use table::MAX_ROW_BYTES;
+pub use write::{Cell, Segment, segments, write_bed, write_csv};

@@ -1,6 +1,7 @@
 //! What a caller may say about a file. Whatever is left unsaid is detected.
 
 use crate::Format;
+use crate::dataset::find_column;
 
 /// How to read a file. Columns are given by name, in any letter case.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -9,6 +10,9 @@ pub struct Options {
     pub format: Option<Format>,
     /// The observed columns, in the order wanted. Empty means all that have no other role.
     pub columns: Vec<String>,
+    /// The columns that a model was fitted to. They stand for an empty `columns` if the file has any
+    /// of these names, so that another order or a further column does no harm.
+    pub model_columns: Vec<String>,
     /// Further columns to read that are not observations, such as covariates or known states.
     pub extras: Vec<String>,
     /// Columns of a table to read as symbols, whatever they look like.
@@ -33,6 +37,16 @@ pub struct Options {
     pub keep_rows: bool,
 }
 
+impl Options {
+    /// These options for a file whose columns have the given names.
+    pub(crate) fn matched_to(&self, names: &[String]) -> Self {
+        let is_shared = self.model_columns.iter().any(|name| find_column(names, name).is_ok());
+        let columns =
+            if self.columns.is_empty() && is_shared { &self.model_columns } else { &self.columns };
+        Self { columns: columns.clone(), ..self.clone() }
+    }
+}
+
 /// The order of the parts of a date written in digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -44,11 +58,24 @@ pub enum DateOrder {
     YearFirst,
 }
 
+impl DateOrder {
+    pub(crate) const ALL: [Self; 3] = [Self::DayFirst, Self::MonthFirst, Self::YearFirst];
+}
+
 /// The character before a number's fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DecimalMark {
     /// 1,234.5.
     Point,
     /// 1.234,5.
     Comma,
+}
+
+impl DecimalMark {
+    pub(crate) fn character(self) -> char {
+        match self {
+            Self::Point => '.',
+            Self::Comma => ',',
+        }
+    }
 }

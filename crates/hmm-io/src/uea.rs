@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::error::quoted;
-use crate::source::{check_width, numbered_lines};
+use crate::error::{counted, quoted};
+use crate::source::{check_width, is_fence, numbered_lines};
 use crate::{Column, Dataset, Error, Format, Result, Sequence};
 
 const CUT_SHORT: &str = "is the file cut short?";
@@ -47,7 +47,7 @@ impl Case<'_> {
 pub(crate) fn parse(text: &str) -> Result<Dataset> {
     let mut lines = numbered_lines(text)
         .map(|(number, line)| (number, line.trim()))
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '%']));
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '%']) && !is_fence(line));
     let header = header(&mut lines)?;
     let lines: Vec<_> = lines.collect();
     let cases: Vec<_> = lines
@@ -196,14 +196,19 @@ fn assemble(cases: &[Case], header: &Header) -> Dataset {
     };
     let stamps = kept().flat_map(|(case, length)| case.stamps.iter().take(length).map(Some));
     let shortened = kept().filter(|(case, length)| *length < case.length()).count();
-    let note = format!("dropped the padding of missing values that ends {shortened} sequences");
     Dataset {
         format: Format::Uea,
         columns: (0..cases[0].dimensions.len()).into_par_iter().map(column).collect(),
         dates: header.stamped.then(|| Column::of_symbols("time", stamps.collect())),
         lines: kept().flat_map(|(case, n)| std::iter::repeat_n(case.line as u32, n)).collect(),
-        notes: Vec::from_iter((shortened > 0).then_some(note)),
+        notes: Vec::from_iter(padding_note(shortened)),
         sequences,
         ..Dataset::default()
     }
+}
+
+/// The note on sequences that were padded to the length of the longest.
+pub(crate) fn padding_note(shortened: usize) -> Option<String> {
+    let sequences = counted(shortened, "sequence");
+    (shortened > 0).then(|| format!("dropped the padding of missing values that ends {sequences}"))
 }
