@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::survey::{Survey, variances, without_zeros};
 use crate::mixtures::square;
-use crate::{Form, Mixtures};
+use crate::{Covariance, Form, Mixtures};
 
 /// How [`Mixtures`] are updated. [`Learn::rule`](hmm_core::Learn::rule) makes one for a data set,
 /// and it suits any model with the same columns and [`Form`].
@@ -70,6 +70,16 @@ impl MixturesRule {
             };
         }
         Ok(Self { prior, imagined, floors, frozen: settings.frozen.clone(), log_volume })
+    }
+
+    /// This rule with `frames` imaginary frames of a given covariance as its prior, such as one
+    /// pooled over several models. It must be full for a full model, and otherwise diagonal.
+    pub fn towards(self, covariance: &Covariance, frames: f64) -> Self {
+        let imagined = match covariance {
+            Covariance::Diagonal(variances) => variances.to_vec(),
+            Covariance::Full(matrix) => matrix.iter().copied().collect(),
+        };
+        Self { prior: frames, imagined, ..self }
     }
 
     pub(super) fn learns(&self, group: Group) -> bool {
