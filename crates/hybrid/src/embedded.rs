@@ -33,10 +33,10 @@ pub enum Start {
 /// One pass over the data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Epoch {
+    /// Its number, from 1.
+    pub number: usize,
     /// The round that it belongs to, from 0.
     pub round: usize,
-    /// The share of the training that is done.
-    pub done: f32,
     /// The mean cross-entropy of its frames.
     pub cross_entropy: f64,
 }
@@ -75,7 +75,7 @@ impl EmbeddedViterbi {
             }
             let examples = trained.examples(corpus, rng.next_u64());
             let cross_entropy = learner.learn(&examples, share(epoch)..share(epoch + 1), rng)?;
-            observe(Epoch { round, done: share(epoch + 1), cross_entropy });
+            observe(Epoch { number: epoch + 1, round, cross_entropy });
         }
         Ok(trained)
     }

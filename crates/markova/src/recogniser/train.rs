@@ -1,0 +1,210 @@
+//! From labelled sequences to a recogniser.
+
+use hmm_core::{Error as HmmError, Sequences};
+use hybrid::{Path, Start};
+use ndarray::{Array1, Array2};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::front_end::{FrontEnd, observed, stretched};
+use super::labelled::numbered;
+use super::mixtures::{self, joined};
+use super::network::Examples;
+use super::recognition::{densities, graphs};
+use super::scaler::Scaler;
+use super::sizing::{self, MOST_COMPONENTS, MOST_STATES};
+use super::{Class, Labelled, Network, Recogniser};
+use crate::Result;
+
+/// The factor from a hybrid's mean log scaled likelihood to a logit.
+const NETWORK_SHARPNESS: f64 = 2.0;
+
+/// What gives a frame its score in each state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Estimator {
+    /// Gaussian mixtures.
+    Gmm,
+    /// The hybrid: a multilayer perceptron on a window of frames.
+    #[default]
+    Mlp,
+}
+
+/// How to train. Whatever is `None` is chosen from the training data.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// What scores the frames.
+    pub estimator: Estimator,
+    /// The states of each class, from 1 to 32.
+    pub states: Option<usize>,
+    /// The Gaussians of each state, from 1 to 32.
+    pub components: Option<usize>,
+    /// The network's passes over the data.
+    pub epochs: Option<usize>,
+    /// The seed of all random choices.
+    pub seed: u64,
+}
+
+/// Where training has got to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Another size of model is about to be tried on held-out sequences.
+    Sizing,
+    /// The mixtures of the chosen size are about to be trained.
+    Mixtures,
+    /// The network has finished so many epochs.
+    Network {
+        /// The epochs that are done.
+        epoch: usize,
+        /// All epochs.
+        epochs: usize,
+    },
+}
+
+/// The training sequences as frames, with their classes by number.
+pub(super) struct Frames {
+    pub sequences: Vec<Array2<f64>>,
+    pub names: Vec<String>,
+    pub classes: Vec<usize>,
+    pub groups: Option<Vec<String>>,
+}
+
+impl Frames {
+    /// Sequences without values are left out.
+    fn new(data: &Labelled, front_end: &FrontEnd) -> Result<Self> {
+        let steps = |k: usize| observed(data.sequences().sequence(k));
+        let used: Vec<_> = (0..data.labels().len()).filter(|&k| !steps(k).is_empty()).collect();
+        let pick = |names: &[String]| used.iter().map(|&k| names[k].clone()).collect::<Vec<_>>();
+        let (names, classes) = numbered(&pick(data.labels()));
+        check_classes(&names, used.len())?;
+        let sequences = used.par_iter().map(|&k| front_end.frames(steps(k))).collect();
+        Ok(Self { sequences, names, classes, groups: data.groups().map(pick) })
+    }
+
+    pub fn width(&self) -> usize {
+        self.sequences[0].ncols()
+    }
+
+    /// The number of sequences in each class.
+    pub fn counts(&self) -> Array1<usize> {
+        let mut counts = Array1::zeros(self.names.len());
+        self.classes.iter().for_each(|&class| counts[class] += 1);
+        counts
+    }
+
+    /// Each class's share of some sequences, ready for models of so many states.
+    pub fn by_class(&self, chosen: &[usize], states: usize) -> hmm_core::Result<Vec<Sequences<'static>>> {
+        let mut members = vec![Vec::new(); self.names.len()];
+        chosen.iter().for_each(|&k| members[self.classes[k]].push(&self.sequences[k]));
+        members.into_par_iter().map(|members| joined(members, states)).collect()
+    }
+}
+
+fn check_classes(names: &[String], sequences: usize) -> hmm_core::Result<()> {
+    const MOST: usize = Recogniser::MAX_CLASSES;
+    Err(HmmError::InvalidData(match names.len() {
+        2..=MOST => return Ok(()),
+        0 | 1 => format!("a recogniser needs at least two classes, but the only label is {:?}", names.concat()),
+        count => format!(
+            "its {sequences} sequences have {count} different labels, and the limit is {MOST}; \
+             is the label column the right one?"
+        ),
+    }))
+}
+
+impl Settings {
+    fn check(&self) -> hmm_core::Result<()> {
+        /// Far more than any data needs.
+        const MOST_EPOCHS: usize = 10_000;
+        let sizes = [
+            ("states", self.states, MOST_STATES),
+            ("components", self.components, MOST_COMPONENTS),
+            ("epochs", self.epochs, MOST_EPOCHS),
+        ];
+        for (what, given, most) in sizes {
+            if let Some(given) = given.filter(|given| !(1..=most).contains(given)) {
+                let message = format!("{given} {what} were asked for; the range is 1 to {most}");
+                return Err(HmmError::Unsupported(message));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Recogniser {
+    /// The most classes.
+    pub const MAX_CLASSES: usize = 2000;
+
+    /// Trains a model of Gaussian mixtures for each class and then, for a hybrid, the network. The
+    /// same data and settings give the same recogniser on any number of threads.
+    pub fn train(data: &Labelled, settings: &Settings) -> Result<Self> {
+        Self::train_watched(data, settings, &mut |_| ())
+    }
+
+    /// As [`train`](Self::train), telling `watch` how far it has got.
+    pub fn train_watched(data: &Labelled, settings: &Settings, watch: &mut dyn FnMut(Progress)) -> Result<Self> {
+        settings.check()?;
+        watch(Progress::Sizing);
+        let front_end = FrontEnd::fit(data.sequences())?;
+        let frames = Frames::new(data, &front_end)?;
+        let trial = sizing::choose(&frames, settings, &mut || watch(Progress::Sizing))?;
+
+        watch(Progress::Mixtures);
+        let all: Vec<_> = (0..frames.sequences.len()).collect();
+        let models = mixtures::train(&frames.by_class(&all, trial.size.states)?, trial.size, settings.seed)?;
+        let classes = frames.names.iter().zip(frames.counts()).zip(models);
+        let classes: Vec<_> =
+            classes.map(|((name, sequences), model)| Class { name: name.clone(), sequences, model }).collect();
+
+        let network = match settings.estimator {
+            Estimator::Gmm => None,
+            Estimator::Mlp => Some(train_network(&frames, &classes, settings, watch)?),
+        };
+        Ok(Self { layout: data.layout.clone(), front_end, classes, sharpness: trial.sharpness, network })
+    }
+
+    /// What the user should know about the data that it was trained on.
+    pub fn training_notes(&self, data: &Labelled) -> Vec<String> {
+        let mut notes = self.notes_on(data.sequences());
+        let mut unused: Vec<_> = self.layout.columns.iter().map(Some).collect();
+        self.front_end.columns().for_each(|column| unused[column] = None);
+        let constant: Vec<_> = unused.into_iter().flatten().collect();
+        if !constant.is_empty() {
+            notes.push(format!("columns that never vary, and are not used: {constant:?}"));
+        }
+        let lone = self.classes.iter().filter(|class| class.sequences == 1);
+        let lone: Vec<_> = lone.map(|class| &class.name).collect();
+        if !lone.is_empty() {
+            notes.push(format!("classes with only one sequence, which will often be missed: {lone:?}"));
+        }
+        notes
+    }
+}
+
+/// Trains the network, starting from the mixtures' alignment.
+fn train_network(
+    frames: &Frames,
+    classes: &[Class],
+    settings: &Settings,
+    watch: &mut dyn FnMut(Progress),
+) -> hmm_core::Result<Network> {
+    let densities = densities(classes);
+    let graphs = graphs(classes, &densities);
+    let scaler = Scaler::fit(&frames.sequences, frames.width());
+    let prepare = |(frames, &class): (&Array2<f64>, &usize)| {
+        let model = &classes[class].model;
+        let frames = stretched(frames.view(), model.states());
+        let states = model.viterbi(&Sequences::single(frames.view()))?.states;
+        let path: Path = states.iter().map(|state| graphs[class].densities[state.index()]).collect();
+        Ok((scaler.apply(frames.view()), Some(path)))
+    };
+    let prepared = frames.sequences.par_iter().zip(&frames.classes).map(prepare);
+    let (inputs, paths) = prepared.collect::<hmm_core::Result<_>>()?;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
+    let examples = Examples::new(inputs, &frames.classes, &graphs);
+    let hybrid = examples.train(Start::Given(paths), settings.epochs, &mut rng, watch)?;
+    Ok(Network { scaler, hybrid, sharpness: NETWORK_SHARPNESS })
+}
