@@ -10,9 +10,12 @@ pub struct Options {
     pub format: Option<Format>,
     /// The observed columns, in the order wanted. Empty means all that have no other role.
     pub columns: Vec<String>,
-    /// The columns that a model was fitted to. They stand for an empty `columns` if the file has any
+    /// The columns that a model was fitted to. They stand for an empty `columns` if the file has all
     /// of these names, so that another order or a further column does no harm.
     pub model_columns: Vec<String>,
+    /// The columns that had other roles when a model was fitted. Each has its role again if the
+    /// file has it and no other column is named for that role.
+    pub model_roles: ColumnRoles,
     /// Further columns to read that are not observations, such as covariates or known states.
     pub extras: Vec<String>,
     /// Columns of a table to read as symbols, whatever they look like.
@@ -37,13 +40,34 @@ pub struct Options {
     pub keep_rows: bool,
 }
 
+/// The names of a table's columns that are not observations.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ColumnRoles {
+    /// See [`Options::sequence_column`].
+    pub sequence: Option<String>,
+    /// See [`Options::date_column`].
+    pub date: Option<String>,
+    /// See [`Options::label_column`].
+    pub label: Option<String>,
+}
+
 impl Options {
     /// These options for a file whose columns have the given names.
     pub(crate) fn matched_to(&self, names: &[String]) -> Self {
-        let is_shared = self.model_columns.iter().any(|name| find_column(names, name).is_ok());
+        let has = |name: &String| find_column(names, name).is_ok();
+        let role = |given: &Option<String>, remembered: &Option<String>| {
+            given.clone().or(remembered.clone().filter(has))
+        };
+        let is_shared = self.model_columns.iter().all(has);
         let columns =
             if self.columns.is_empty() && is_shared { &self.model_columns } else { &self.columns };
-        Self { columns: columns.clone(), ..self.clone() }
+        Self {
+            columns: columns.clone(),
+            sequence_column: role(&self.sequence_column, &self.model_roles.sequence),
+            date_column: role(&self.date_column, &self.model_roles.date),
+            label_column: role(&self.label_column, &self.model_roles.label),
+            ..self.clone()
+        }
     }
 }
 

@@ -20,8 +20,9 @@ pub fn print_json(object: &impl Serialize) -> Result<()> {
     })
 }
 
-/// A reader that has gone, such as `head`, is no failure: the command goes on to write its files.
-fn write(content: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
+/// Writes to standard output. A reader that has gone, such as `head`, is no failure: the command
+/// goes on to write its files.
+pub fn write(content: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match content(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

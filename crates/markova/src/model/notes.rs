@@ -20,6 +20,15 @@ pub struct Notes {
     /// The columns of which the model saw the log changes, ln(xₜ/xₜ₋₁).
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub returns: Vec<String>,
+    /// The column that said which sequence a row belongs to, if the user named it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sequence_column: Option<String>,
+    /// The column that ordered the rows, if the user named it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date_column: Option<String>,
+    /// The column of known states, if the user named it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_column: Option<String>,
     /// The name of every state.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub state_names: Vec<String>,
@@ -36,8 +45,17 @@ pub type Record = BTreeMap<String, serde_json::Value>;
 
 impl Notes {
     /// The fields of a file that belong here.
-    pub(super) const FIELDS: &[&str] =
-        &["description", "columns", "returns", "state_names", "unseen_symbol", "fit"];
+    pub(super) const FIELDS: &[&str] = &[
+        "description",
+        "columns",
+        "returns",
+        "sequence_column",
+        "date_column",
+        "label_column",
+        "state_names",
+        "unseen_symbol",
+        "fit",
+    ];
 
     /// Whether they suit a model; the error says why not.
     pub(super) fn check(&self, hmm: &Hmm<Family>) -> Result<(), String> {
