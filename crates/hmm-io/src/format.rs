@@ -57,13 +57,13 @@ fn dispatch(source: Source, path: &Path, options: &Options) -> Result<Dataset> {
     check_is_text(text.window())?;
     let data = match options.format.unwrap_or_else(|| judge(extension, text.whole_lines(), options))
     {
-        Format::Uea => uea::parse(&text.into_string()?),
-        Format::Fasta => fasta::parse(&text.into_string()?),
+        Format::Uea => uea::parse(&text.into_string()?)?,
+        Format::Fasta => fasta::parse(&text.into_string()?)?,
         Format::Tagged => tagged::parse(&text.into_string()?),
         Format::Symbols => symbols::parse(&text.into_string()?),
         _ => return table::read(text, options),
     };
-    choose_columns(data?.unless_empty()?, options)
+    choose_columns(data.unless_empty()?, options)
 }
 
 fn check_is_text(head: &str) -> Result<()> {
@@ -96,21 +96,21 @@ fn judge(extension: &str, head: &str, options: &Options) -> Format {
         || options.sequence_column.is_some()
         || options.date_column.is_some();
     match extension {
-        "csv" => Format::Table,
         "ts" => Format::Uea,
         "fa" | "fasta" | "fna" | "faa" | "fas" => Format::Fasta,
         _ if first.starts_with('@') && lines.any(|line| line.eq_ignore_ascii_case("@data")) => {
             Format::Uea
         }
         _ if first.starts_with('>')
+            && extension != "csv"
             && !first.starts_with(">\t")
             && lines.next().is_some_and(fasta::is_residues) =>
         {
             Format::Fasta
         }
         _ if wants_table => Format::Table,
-        _ if tagged::is_tagged(head) => Format::Tagged,
-        "tsv" | "tab" => Format::Table,
+        _ if tagged::is_tagged(head, extension == "csv") => Format::Tagged,
+        "csv" | "tsv" | "tab" => Format::Table,
         _ if !symbols::is_unspaced(head) && table::is_table(head) => Format::Table,
         _ => Format::Symbols,
     }

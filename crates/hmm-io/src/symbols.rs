@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::column::{Interner, tidy};
 use crate::source::{is_fence, numbered_lines};
-use crate::{Column, Dataset, Format, Result, Sequence, number};
+use crate::{Column, Dataset, Format, Sequence, number};
 
 /// How many lines, and how many symbols of each, the spacing is judged by.
 const SAMPLE: usize = 200;
@@ -72,7 +72,7 @@ pub(crate) fn is_unspaced(head: &str) -> bool {
         && (lines.len() == 1 || lines.iter().any(is_no_number))
 }
 
-pub(crate) fn parse(text: &str) -> Result<Dataset> {
+pub(crate) fn parse(text: &str) -> Dataset {
     let spacing = Spacing::of(text);
     let (mut symbols, mut numbers, mut lengths) = (Interner::default(), Vec::new(), Vec::new());
     for (number, line) in lines(text) {
@@ -101,7 +101,7 @@ pub(crate) fn parse(text: &str) -> Result<Dataset> {
             matches!(name, "" | "NA" | "#N/A" | "NaN")
         }
     };
-    Ok(Dataset {
+    Dataset {
         format: Format::Symbols,
         columns: vec![Column::of_symbols(
             "symbol",
@@ -110,5 +110,5 @@ pub(crate) fn parse(text: &str) -> Result<Dataset> {
         sequences: Sequence::from_lengths(lengths),
         lines: numbers,
         ..Dataset::default()
-    })
+    }
 }

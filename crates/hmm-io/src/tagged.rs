@@ -1,97 +1,129 @@
 //! Tagged words: `word<TAB>tag` on each line, and a blank line after each sentence.
 //!
-//! Nothing is quoted and nothing is missing: `"`, `#`, `NA` and `.` are words.
+//! No word is special: `"`, `#`, `NA` and `.` are words like any other. A word may lack its tag.
 
 use std::collections::HashSet;
 
 use crate::column::{Interner, composed};
-use crate::error::quoted;
 use crate::source::{is_fence, numbered_lines};
-use crate::{Column, Dataset, Error, Format, Result, Sequence};
+use crate::{Column, Dataset, Format, Sequence, number};
 
 /// How many lines the format is judged by.
 const SAMPLE: usize = 500;
 
-/// A line's word and tag. Without a tab, the tag follows the last space.
-fn split(line: &str) -> (&str, Option<&str>) {
-    let pair = line.split_once('\t').or_else(|| line.rsplit_once(' '));
-    pair.map_or((line, None), |(word, tag)| (word.trim(), Some(tag.trim())))
+/// With fewer, the blank lines may be strays in a table.
+const SENTENCES: usize = 3;
+
+/// A word and its tag.
+type Entry<'a> = (&'a str, Option<&'a str>);
+
+/// The lines that are not comments or a title, with `None` for a blank one, and what comes before
+/// the tags.
+fn entries(text: &str) -> (impl Iterator<Item = (usize, Option<Entry<'_>>)>, Option<char>) {
+    // A comment, as in `# sent_id = 1`, has more words than the token `#` with its tag.
+    let is_comment = |line: &str| {
+        line.starts_with("# ") && !line.contains('\t') && line.split_whitespace().nth(2).is_some()
+    };
+    let lines = numbered_lines(text)
+        .map(|(number, line)| (number, line.trim_end().trim_start_matches(' ')));
+    let lines = lines.filter(move |(_, line)| !is_comment(line) && !is_fence(line));
+    let sample = lines.clone().map(|(_, line)| line).filter(|line| !line.is_empty()).take(SAMPLE);
+    let is_usual = |&mark: &char| {
+        2 * sample.clone().filter(|line| line.contains(mark)).count() > sample.clone().count()
+    };
+    let mark =
+        ['\t', ',', ';', ' '].into_iter().find(is_usual).or(text.contains('\t').then_some('\t'));
+    let entries = lines.map(move |(number, line)| (number, split(line, mark)));
+    let is_title = |(word, tag): Entry| tag.is_none() && word.contains(' ');
+    (entries.skip_while(move |(_, entry)| entry.is_none_or(is_title)), mark)
 }
 
-fn is_header((word, tag): (&str, Option<&str>)) -> bool {
+fn split(line: &str, mark: Option<char>) -> Option<Entry<'_>> {
+    let pair = match mark {
+        // Further columns, as in the CoNLL corpora, are passed over.
+        Some('\t') => line
+            .split_once('\t')
+            .map(|(word, rest)| (word, rest.split('\t').next().unwrap_or(rest))),
+        Some(mark) => line.rsplit_once(mark),
+        None => None,
+    };
+    let (word, tag) = pair.unwrap_or((line, ""));
+    let (word, tag) = (unquoted(word.trim()), unquoted(tag.trim()));
+    (!word.is_empty() || !tag.is_empty()).then_some((word, (!tag.is_empty()).then_some(tag)))
+}
+
+/// An entry without the quotes that a spreadsheet put around it.
+fn unquoted(entry: &str) -> &str {
+    match entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some("\"\"") => "\"",
+        Some("") | None => entry,
+        Some(inner) => inner,
+    }
+}
+
+fn is_header((word, tag): Entry) -> bool {
     let is_among =
         |name: &str, names: &[&str]| names.iter().any(|known| name.eq_ignore_ascii_case(known));
     is_among(word, &["word", "token", "form"])
         && tag.is_some_and(|tag| is_among(tag, &["tag", "pos", "upos", "label"]))
 }
 
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    // A comment, as in `# sent_id = 1`, has more words than the token `#` with its tag.
-    let is_comment = |line: &str| {
-        line.starts_with("# ") && !line.contains('\t') && line.split_whitespace().nth(2).is_some()
-    };
-    numbered_lines(text)
-        .map(|(number, line)| (number, line.trim()))
-        .filter(move |(_, line)| !is_comment(line) && !is_fence(line))
-}
-
-/// Whether a text holds words, each alone or with a tag, and not a table with two columns.
-pub(crate) fn is_tagged(head: &str) -> bool {
-    let lines: Vec<_> = lines(head).take(SAMPLE).map(|(_, line)| line).collect();
-    let entries: Vec<_> =
-        lines.iter().filter(|line| !line.is_empty()).map(|line| split(line)).collect();
+/// Whether a text holds words, each alone or with a tag, and not a table.
+pub(crate) fn is_tagged(head: &str, is_named_csv: bool) -> bool {
+    let (lines, mark) = entries(head);
+    let lines: Vec<_> = lines.take(SAMPLE).map(|(_, entry)| entry).collect();
+    let has_sentences =
+        lines.split(Option::is_none).filter(|words| words.len() > 1).count() >= SENTENCES;
+    let entries: Vec<Entry> = lines.into_iter().flatten().collect();
     let [first, rest @ ..] = &entries[..] else { return false };
-    let sentences =
-        lines.split(|line| line.is_empty()).filter(|sentence| sentence.len() > 1).count();
-    let mostly = |holds: &dyn Fn(&(&str, Option<&str>)) -> bool| {
-        10 * entries.iter().filter(|entry| holds(entry)).count() >= 7 * entries.len()
-    };
     let is_word = |text: &str| {
-        !text.contains(|c: char| c.is_ascii_digit() || c.is_whitespace())
-            && (text.len() == 1 || !text.contains([',', ';']))
+        text.len() == 1 && !text.starts_with(|c: char| c.is_ascii_digit())
+            || !text.contains(|c: char| c.is_ascii_digit() || " ,;".contains(c))
     };
-    if mostly(&|&(word, tag)| is_word(word) && tag.is_none()) {
-        return sentences > 2;
-    }
-    let is_tag = |tag: &str| !tag.contains('\t') && !tag.starts_with(|c: char| c.is_ascii_digit());
+    let is_tag =
+        |tag: &str| tag.starts_with(|c: char| !c.is_ascii_digit()) && number::any(tag).is_none();
+    let fitting =
+        entries.iter().filter(|(word, tag)| is_word(word) && tag.is_none_or(is_tag)).count();
     let tags: HashSet<_> = rest.iter().filter_map(|&(_, tag)| tag).collect();
     let is_capital = |tag: &str| !tag.contains(char::is_lowercase);
-    let lacks_header = first.1.is_some_and(|tag| {
-        tags.contains(tag) || is_capital(tag) && tags.iter().all(|tag| is_capital(tag))
-    });
-    let has_tabs = lines.iter().any(|line| line.contains('\t'));
-    mostly(&|&(word, tag)| is_word(word) && tag.is_some_and(is_tag))
-        && (sentences > 2 || is_header(*first) || has_tabs && lacks_header)
+    let is_like_the_rest =
+        |tag| tags.contains(tag) || is_capital(tag) && tags.iter().all(|tag| is_capital(tag));
+    let has_two_columns = || {
+        head.split(['\n', '\r']).take(SAMPLE).all(|line| line.trim_end().matches('\t').count() < 2)
+    };
+    10 * fitting >= 7 * entries.len()
+        && match first.1 {
+            None => has_sentences && !is_named_csv,
+            Some(tag) => {
+                (is_header(*first) || is_like_the_rest(tag))
+                    && (has_sentences || mark == Some('\t') && has_two_columns())
+            }
+        }
 }
 
-pub(crate) fn parse(text: &str) -> Result<Dataset> {
+pub(crate) fn parse(text: &str) -> Dataset {
     let (mut words, mut tags) = (Interner::default(), Interner::default());
-    let (mut lengths, mut numbers) = (vec![0], Vec::new());
-    for (number, line) in lines(text) {
-        let (word, tag) = split(line);
-        if line.is_empty() {
-            lengths.push(0);
-        } else if tag.is_some_and(|tag| tag.contains('\t')) {
-            return Err(Error::new(format!(
-                "{} is more than a word and its tag; remove the other columns",
-                quoted(line)
-            ))
-            .at_line(number));
-        } else if words.rows() > 0 || !is_header((word, tag)) {
-            words.push(Some(word));
-            tags.push(tag);
-            numbers.push(number as u32);
-            *lengths.last_mut().expect("there is a sentence") += 1;
+    let (mut lengths, mut lines) = (vec![0], Vec::new());
+    for (number, entry) in entries(text).0 {
+        match entry {
+            None => lengths.push(0),
+            Some(entry) if lines.is_empty() && is_header(entry) => {}
+            Some((word, tag)) => {
+                words.push(Some(word).filter(|word| !word.is_empty()));
+                tags.push(tag);
+                lines.push(number as u32);
+                *lengths.last_mut().expect("there is a sentence") += 1;
+            }
         }
     }
     let [words, tags] =
         [words, tags].map(|entries| entries.finish().renamed(|name| Some(composed(name))));
-    Ok(Dataset {
+    Dataset {
         format: Format::Tagged,
         columns: vec![Column::of_symbols("word", words)],
         row_labels: (!tags.names.is_empty()).then(|| Column::of_symbols("tag", tags)),
         sequences: Sequence::from_lengths(lengths.into_iter().filter(|&length| length > 0)),
-        lines: numbers,
+        lines,
         ..Dataset::default()
-    })
+    }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::error::{counted, quoted};
 use crate::source::{check_width, is_fence, numbered_lines};
-use crate::{Column, Dataset, Error, Format, Result, Sequence};
+use crate::{Column, Dataset, DecimalMark, Error, Format, Result, Sequence, number};
 
 const CUT_SHORT: &str = "is the file cut short?";
 
@@ -127,13 +127,34 @@ fn value(text: &str) -> Result<f64> {
 }
 
 fn plain(series: &str) -> Result<Vec<Vec<f64>>> {
-    let dimension = |(at, text): (usize, &str)| {
-        let values: Result<_> = text.split(',').map(value).collect();
-        values.map_err(|error| error.in_column(&(at + 1).to_string()))
-    };
-    let dimensions = series.split(':').enumerate().map(dimension).collect::<Result<Vec<_>>>()?;
-    check_width(dimensions.len())?;
+    let mut dimensions: Vec<Vec<f64>> = Vec::new();
+    for text in series.split(':') {
+        check_width(dimensions.len() + 1)?;
+        let values = values(text, dimensions.last().map_or(0, Vec::len));
+        dimensions
+            .push(values.map_err(|error| error.in_column(&(dimensions.len() + 1).to_string()))?);
+    }
     Ok(dimensions)
+}
+
+/// The values between commas, of which there should be `expected`.
+fn values(mut text: &str, expected: usize) -> Result<Vec<f64>> {
+    let mut values = Vec::with_capacity(expected);
+    loop {
+        let ends_there =
+            |&(_, end): &(f64, usize)| matches!(text.as_bytes().get(end), None | Some(b','));
+        let (number, end) =
+            match number::leading(text.as_bytes(), DecimalMark::Point).filter(ends_there) {
+                Some(found) => found,
+                None => {
+                    let end = text.find(',').unwrap_or(text.len());
+                    (value(&text[..end])?, end)
+                }
+            };
+        values.push(number);
+        let Some(rest) = text.get(end + 1..) else { return Ok(values) };
+        text = rest;
+    }
 }
 
 /// The dimensions on the union of their time stamps, and those stamps.

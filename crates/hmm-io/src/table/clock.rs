@@ -6,6 +6,7 @@ use jiff::SignedDuration;
 use jiff::civil::Date;
 
 use super::body::Table;
+use super::gaps::even_step;
 use super::names::Meaning;
 use super::roles::Roles;
 use crate::date::{Convention, DAY, EPOCH, Moment};
@@ -177,15 +178,17 @@ impl Clock {
         })
     }
 
-    /// How many steps are absent, for each that is there, from the finest grid through the times.
+    /// How many steps are absent for each that is there; infinite if the times lie on no grid.
     fn sparseness(&self) -> f64 {
         let mut times = self.times.clone();
         times.sort_unstable_by(f64::total_cmp);
         times.dedup();
-        let Some(step) = times.windows(2).map(|pair| pair[1] - pair[0]).reduce(f64::min) else {
+        let gaps: Vec<_> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        if gaps.is_empty() {
             return 0.0;
-        };
-        (times[times.len() - 1] - times[0]) / step / (times.len() - 1) as f64 - 1.0
+        }
+        let (span, count) = (times[times.len() - 1] - times[0], gaps.len() as f64);
+        even_step(gaps).map_or(f64::INFINITY, |step| (span / step).round().max(count) / count - 1.0)
     }
 
     fn ranking(&self) -> Vec<usize> {

@@ -68,7 +68,7 @@ pub(super) fn fill(
 }
 
 /// The commonest gap, if it makes up a third of them and nine in ten are multiples of it.
-fn even_step(mut gaps: Vec<f64>) -> Option<f64> {
+pub(super) fn even_step(mut gaps: Vec<f64>) -> Option<f64> {
     gaps.sort_unstable_by(f64::total_cmp);
     let (mut rest, mut commonest) = (&gaps[..], &gaps[..0]);
     while let Some(&shortest) = rest.first() {

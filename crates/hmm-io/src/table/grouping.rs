@@ -2,12 +2,16 @@
 
 use super::body::Table;
 use super::clock::Clock;
+use super::gaps::even_step;
 use super::roles::Roles;
 use crate::error::quoted;
 use crate::{Options, Result, Symbols};
 
 /// Rows are taken for several series once one in this many repeats the time of another.
 const CROWDED: usize = 10;
+
+/// Numbers go one way if at most one step in this many goes the other.
+const ONE_WAY: usize = 5;
 
 /// The rows of each sequence.
 #[derive(Clone)]
@@ -138,18 +142,19 @@ impl Grouping {
     }
 
     /// Whether plain numbers behave as times do: they nearly always go one way, or else they are
-    /// step numbers in any order, with none twice and few absent.
+    /// step numbers in any order, evenly spaced and none twice.
     pub fn follows(&self, clock: &Clock) -> bool {
         let (rises, falls) = self
             .sequences
             .iter()
             .map(|rows| directions(rows, clock))
             .fold((0, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
-        let is_full = |times: Vec<f64>| {
-            let step = times.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
-            times[times.len() - 1] - times[0] < 2.0 * step * times.len() as f64
+        let gaps_of = |times: Vec<f64>| (1..times.len()).map(move |at| times[at] - times[at - 1]);
+        let are_step_numbers = || {
+            let gaps: Vec<_> = self.sorted_times(clock).flat_map(gaps_of).collect();
+            !gaps.contains(&0.0) && even_step(gaps).is_some()
         };
-        5 * rises.min(falls) <= rises + falls || self.sorted_times(clock).all(is_full)
+        ONE_WAY * rises.min(falls) <= rises + falls || are_step_numbers()
     }
 
     /// Whether no sequence ever turns back in time, or none ever forward.

@@ -8,6 +8,7 @@ mod cells;
 mod clock;
 mod gaps;
 mod grouping;
+mod header;
 mod layout;
 mod names;
 mod observed;
@@ -15,9 +16,13 @@ mod roles;
 mod sample;
 mod separator;
 mod sink;
+mod spelling;
+
+use std::collections::HashSet;
 
 pub use body::MAX_ROW_BYTES;
 use body::{Body, Table};
+use cells::SPACES;
 use clock::{Clock, Scale};
 use grouping::Grouping;
 use layout::Layout;
@@ -37,6 +42,9 @@ const HEAD_LINES: usize = 8;
 /// sequence on each line.
 const NARROW: usize = 4;
 
+/// Words that each come this often on average are a small vocabulary.
+const REPEATS: usize = 10;
+
 pub(crate) fn read(mut text: Text, options: &Options) -> Result<Dataset> {
     while !text.is_last()
         && text.window().len() <= MAX_ROW_BYTES
@@ -50,6 +58,7 @@ pub(crate) fn read(mut text: Text, options: &Options) -> Result<Dataset> {
     let options = &options.matched_to(if named { &layout.names } else { &[] });
     let mut roles = Roles::assign(&layout, options)?;
     let mut table = Body::new(layout, &roles, options)?.read(text)?;
+    spelling::unify(&mut table, &roles, options);
     if roles.time.len() > 1 {
         let joined = clock::join(&table, &roles);
         roles.unused.append(&mut roles.time);
@@ -64,19 +73,25 @@ pub(crate) fn read(mut text: Text, options: &Options) -> Result<Dataset> {
 /// Whether text in a file of no telling name is a table, and not a sequence of symbols on each line.
 pub(crate) fn is_table(head: &str) -> bool {
     let cut = Cut::find(head, None);
-    let Ok(layout) = Layout::find(head, cut.separator, None) else { return true };
-    let is_even = cut.agreeing == cut.rows.len();
-    let is_narrow = is_even && cut.width <= NARROW && cut.rows.len() > cut.width;
-    let mut values =
-        (0..layout.kinds.len()).filter(|&column| layout.kinds[column].is_value()).peekable();
-    if values.peek().is_none() {
-        return is_even && cut.separator != cells::SPACES && layout.header.is_some() && is_narrow;
+    let Ok(layout) = Layout::find(head, cut.separator, None) else { return false };
+    let has_header = layout.header.is_some();
+    let is_narrow =
+        cut.agreeing == cut.rows.len() && cut.width <= NARROW && cut.rows.len() > cut.width;
+    if !layout.kinds.iter().any(|kind| kind.is_value()) {
+        // Among words, a header shows only by never coming again where the rest often do.
+        let distinct: HashSet<_> = layout.sample(0).cells().collect();
+        let is_repetitive = REPEATS * distinct.len() <= layout.rows.len();
+        return has_header
+            && is_narrow
+            && (is_repetitive || cut.width > 1 && cut.separator != SPACES);
     }
+    let is_measured = |column: usize| match layout.kinds[column] {
+        Kind::Number => layout.sample(column).whole_numbers().is_none(),
+        kind => kind.is_value(),
+    };
     is_narrow
-        || layout.header.is_some() && 2 * cut.agreeing > cut.rows.len()
-        || values.any(|column| {
-            layout.kinds[column] != Kind::Number || layout.sample(column).whole_numbers().is_none()
-        })
+        || has_header && 2 * cut.agreeing > cut.rows.len()
+        || (0..layout.kinds.len()).any(is_measured)
 }
 
 /// Groups and orders the rows, settles which columns are observed, and adds absent steps.

@@ -26,8 +26,9 @@ impl Kind {
             Self::Number
         } else if number::is_missing(cell) {
             Self::Missing
-        } else if number::any(cell).is_some() {
-            Self::Number
+        } else if let Some(found) = number::any(cell) {
+            // `inf` may as well be a name.
+            if found.value.is_finite() { Self::Number } else { Self::Missing }
         } else {
             let of_moment = |moment: Moment| moment.day.map_or(Self::TimeOfDay, |_| Self::Date);
             Moment::in_any_order(cell).map_or(Self::Text, of_moment)

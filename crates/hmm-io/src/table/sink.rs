@@ -9,6 +9,16 @@ use crate::dataset::find_column;
 use crate::error::quoted;
 use crate::{DecimalMark, Error, Options, Result, Symbols, Values, number};
 
+const NO_NUMBER: &str = "is not a number; correct it, leave the cell empty if it is missing, or \
+                         name a column of symbols with --text-columns";
+const INFINITE: &str = "is infinite; correct it, or leave the cell empty if it is missing";
+const AMBIGUOUS: &str =
+    "may have a decimal or a thousands mark; give --decimal point or --decimal comma";
+const OTHER_MARK: &str =
+    "has another decimal mark than the rest; use one throughout, or give --decimal";
+const OTHER_UNIT: &str =
+    "has another unit than the rest; use one throughout, or give --text-columns";
+
 /// Where a column's cells go.
 pub(super) enum Sink {
     Skip,
@@ -28,8 +38,8 @@ pub(super) struct Numbers {
     /// Whether plain numbers can be parsed where they stand, and with which mark.
     direct: Option<DecimalMark>,
     separator: u8,
-    /// Whether an entry has been seen, so that the column cannot turn out to hold text.
-    begun: bool,
+    /// False for a column that has been empty so far, which may yet turn out to hold text.
+    is_settled: bool,
 }
 
 impl Sink {
@@ -87,7 +97,7 @@ impl Sink {
     pub fn push(&mut self, cell: &str) -> Result<()> {
         match self {
             Self::Skip => {}
-            Self::Numbers(numbers) if !numbers.begun && Kind::of(cell) == Kind::Text => {
+            Self::Numbers(numbers) if !numbers.is_settled && Kind::of(cell) == Kind::Text => {
                 let mut symbols = Interner::default();
                 numbers
                     .values
@@ -136,7 +146,7 @@ impl Numbers {
             unit,
             direct: None,
             separator: layout.separator,
-            begun: false,
+            is_settled: layout.kinds[column] == Kind::Number,
         }
     }
 
@@ -152,27 +162,21 @@ impl Numbers {
             // Semicolons are the habit of places where a point marks thousands.
             let is_usual = !cell.contains(',') && self.separator != b';';
             let mark = only_mark(cell).or(is_usual.then_some(DecimalMark::Point));
-            self.mark = Some(mark.ok_or_else(|| {
-                fault("may have a decimal or a thousands mark; give --decimal point or --decimal comma")
-            })?);
+            self.mark = Some(mark.ok_or_else(|| fault(AMBIGUOUS))?);
         }
         let mark = self.mark.unwrap_or(DecimalMark::Point);
-        let found = number::parse(cell, mark).ok_or_else(|| match number::any(cell) {
-            Some(_) => fault("has another decimal mark than the rest; use one throughout, or give --decimal"),
-            None => fault("is not a number; correct it, leave the cell empty if it is missing, or give --text-columns"),
-        })?;
+        let unreadable = || fault(if number::any(cell).is_some() { OTHER_MARK } else { NO_NUMBER });
+        let found = number::parse(cell, mark).ok_or_else(unreadable)?;
         if found.value.is_infinite() {
-            return Err(fault("is infinite; correct it, or leave the cell empty if it is missing"));
+            return Err(fault(INFINITE));
         }
         if found.unit != self.unit {
-            return Err(fault(
-                "has another unit than the rest; use one throughout, or give --text-columns",
-            ));
+            return Err(fault(OTHER_UNIT));
         }
         let is_clear = self.mark.is_some() || self.separator != b';';
         let is_separator = mark.character() == char::from(self.separator);
         self.direct = (self.unit.is_empty() && is_clear && !is_separator).then_some(mark);
-        self.begun = true;
+        self.is_settled = true;
         Ok(found.value)
     }
 }
