@@ -1,7 +1,7 @@
 //! Overlaps and products of independent parts are those of the parts, multiplied.
 
 use hmm_core::{Emission, Error, Overlap, Product, Result};
-use ndarray::{Array1, Array2};
+use ndarray::{Array, Array1, Array2, Dimension};
 
 use super::Mixed;
 
@@ -18,16 +18,27 @@ impl<E: Emission> Mixed<E> {
     }
 }
 
+/// Adds up the parts' logs, which have the same shape unless a part has a memory.
+fn total<D: Dimension>(
+    parts: impl Iterator<Item = Result<Array<f64, D>>>,
+    log_factor: f64,
+) -> Result<Array<f64, D>> {
+    let parts = parts.collect::<Result<Vec<_>>>()?;
+    if parts.iter().any(|part| part.dim() != parts[0].dim()) {
+        let message = "mixed emissions that depend on earlier states cannot be compared";
+        return Err(Error::Unsupported(message.into()));
+    }
+    Ok(parts[1..].iter().fold(&parts[0] + log_factor, |total, part| total + part))
+}
+
 impl<E: Overlap> Overlap for Mixed<E> {
     fn log_overlaps(&self, other: &Self) -> Result<Array2<f64>> {
-        let shape = (self.densities(), other.densities());
-        let factors = Array2::from_elem(shape, self.log_factor + other.log_factor);
-        self.pairs(other)?.try_fold(factors, |total, (a, b)| Ok(total + a.log_overlaps(b)?))
+        let parts = self.pairs(other)?.map(|(a, b)| a.log_overlaps(b));
+        total(parts, self.log_factor + other.log_factor)
     }
 
     fn log_self_overlaps(&self) -> Result<Array1<f64>> {
-        let factors = Array1::from_elem(self.densities(), 2.0 * self.log_factor);
-        self.parts.iter().try_fold(factors, |total, part| Ok(total + part.log_self_overlaps()?))
+        total(self.parts.iter().map(E::log_self_overlaps), 2.0 * self.log_factor)
     }
 }
 
