@@ -130,6 +130,8 @@ pub(crate) struct Meeting {
     pub log_overlap: f64,
     /// (Σ₁+Σ₂)⁻¹(μ₂−μ₁).
     pub pull: Array1<f64>,
+    /// (Σ₁+Σ₂)⁻¹.
+    pub precision: Covariance,
 }
 
 impl Meeting {
@@ -139,6 +141,6 @@ impl Meeting {
         let gap = &second.mean - &first.mean;
         let pull = precision.times(&gap);
         let log_overlap = -0.5 * (gap.len() as f64 * TAU.ln() + log_determinant + gap.dot(&pull));
-        Ok(Self { log_overlap, pull })
+        Ok(Self { log_overlap, pull, precision })
     }
 }

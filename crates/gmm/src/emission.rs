@@ -27,7 +27,11 @@ impl Emission for Mixtures {
     }
 
     fn log_scores(&self, frames: ArrayView2<f64>, scores: ArrayViewMut2<f64>) {
-        self.score_incomplete(flat(frames), scores.into_slice().expect("blocks are contiguous"));
+        let (frames, scores) = (flat(frames), scores.into_slice().expect("blocks are contiguous"));
+        let gaussians = self.gaussians();
+        if gaussians.log_scores(frames, scores) && gaussians.correlated() {
+            self.score_incomplete(frames, scores);
+        }
     }
 
     fn mass(&self, density: DensityId) -> f64 {

@@ -4,7 +4,7 @@ use hmm_core::{Error, Result};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::mixtures::Values;
+use crate::values::Values;
 use crate::{Component, Covariance, Form, Mixtures, Tying};
 
 /// `spherical` and `tied` only constrain training: every component's values are written in full.

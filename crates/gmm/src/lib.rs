@@ -26,8 +26,11 @@ mod missing;
 mod mixtures;
 mod overlap;
 mod parameters;
+mod points;
+mod reduce;
 mod shape;
 mod transform;
+mod values;
 
 pub use component::{Component, Covariance};
 pub use fitting::{Fitted, Fitting};

@@ -2,11 +2,9 @@
 
 use hmm_core::{Emission, Error, Overlap, Product, Result, SUM_TOLERANCE};
 use hmm_kernels::linalg::Singular;
-use hmm_kernels::math::log_sum_exp;
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 
-use crate::component::Meeting;
-use crate::{Component, Mixtures};
+use crate::{Component, Form, Mixtures};
 
 pub(crate) fn ill_conditioned(_: Singular) -> Error {
     Error::Unsupported("the covariances are too nearly singular to be combined".into())
@@ -27,20 +25,34 @@ impl Mixtures {
             other.columns()
         )))
     }
+
+    fn log_overlaps_alike(&self, other: &Self) -> Array2<f64> {
+        let (rows, columns) = (self.densities(), other.densities());
+        let mut overlaps = Array2::zeros((rows, columns));
+        let out = overlaps.as_slice_mut().expect("a new array is contiguous");
+        self.gaussians().log_overlaps(0..rows, (&other.gaussians(), 0..columns), out);
+        overlaps
+    }
 }
 
 impl Overlap for Mixtures {
     fn log_overlaps(&self, other: &Self) -> Result<Array2<f64>> {
         self.check_comparable(other)?;
-        let (first, second): (Vec<_>, Vec<_>) =
-            (self.unpacked().collect(), other.unpacked().collect());
-        let mut overlaps = Array2::zeros((first.len(), second.len()));
-        for (overlap, (a, b)) in overlaps.iter_mut().zip(pairs(&first, &second)) {
-            let terms = pairs(a, b)
-                .map(|(a, b)| Ok(a.weight.ln() + b.weight.ln() + Meeting::of(a, b)?.log_overlap));
-            *overlap = log_sum_exp(terms.collect::<Result<Vec<_>, _>>().map_err(ill_conditioned)?);
-        }
-        Ok(overlaps)
+        let full = |model: &Self| model.with_shape(Form::Full.into());
+        Ok(match (self.gaussians().correlated(), other.gaussians().correlated()) {
+            (false, true) => full(self)?.log_overlaps_alike(other),
+            (true, false) => self.log_overlaps_alike(&full(other)?),
+            _ => self.log_overlaps_alike(other),
+        })
+    }
+
+    fn log_self_overlaps(&self) -> Result<Array1<f64>> {
+        let gaussians = self.gaussians();
+        Ok(Array1::from_shape_fn(self.densities(), |density| {
+            let (own, mut overlap) = (density..density + 1, [0.0]);
+            gaussians.log_overlaps(own.clone(), (&gaussians, own), &mut overlap);
+            overlap[0]
+        }))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hmm_core::{DensityId, Domain, Emission, Error, Group, Parameter, Parametric, Result};
 
-use crate::mixtures::Values;
+use crate::values::Values;
 use crate::{Form, Mixtures, Tying};
 
 /// Where a parameter lives.

@@ -3,7 +3,7 @@
 use hmm_core::{Emission, Error, Result};
 use ndarray::{Array1, ArrayView1, Axis, aview1};
 
-use crate::mixtures::Values;
+use crate::values::Values;
 use crate::{Component, Covariance, Form, Mixtures, Shape};
 
 /// A split moves each half this many deviations from the mean.

@@ -11,6 +11,7 @@
 pub mod chain;
 pub mod dense;
 pub mod elementwise;
+pub mod gaussian;
 pub mod gmres;
 pub mod linalg;
 pub mod lookup;

@@ -54,7 +54,7 @@ fn store_tile<S: Simd>(lines: [f64x8<S>; 8], (to, stride, count): (&mut [f64], u
 
 /// Three perfect shuffles turn rows into columns.
 #[inline(always)]
-fn turn<S: Simd>(mut lines: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
+pub(crate) fn turn<S: Simd>(mut lines: [f64x8<S>; 8]) -> [f64x8<S>; 8] {
     for _ in 0..3 {
         let before = lines;
         for i in 0..4 {

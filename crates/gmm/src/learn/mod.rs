@@ -6,62 +6,13 @@ mod survey;
 mod update;
 
 use hmm_core::{DensityId, Emission, Error, Learn, Regularisation, Result, Sequences};
+use hmm_kernels::math::any_nan;
 use ndarray::{ArrayView2, s};
 use rand::Rng;
 pub use rule::MixturesRule;
 
+use crate::Mixtures;
 use crate::emission::flat;
-use crate::{Form, Mixtures};
-
-/// Where a component's sums lie.
-pub(crate) struct Layout {
-    columns: usize,
-    full: bool,
-}
-
-/// One component's weighted sums, about its present mean.
-pub(crate) struct Parts<C, V> {
-    pub count: C,
-    pub first: V,
-    /// The diagonal, or a square whose lower triangle is in use.
-    pub second: V,
-    /// The weight of each column's missing values; empty for full covariances.
-    pub absent: V,
-}
-
-impl Layout {
-    fn second(&self) -> usize {
-        if self.full { self.columns * self.columns } else { self.columns }
-    }
-
-    fn len(&self) -> usize {
-        1 + self.columns + self.second() + if self.full { 0 } else { self.columns }
-    }
-
-    pub fn parts<'a>(&self, sums: &'a [f64], k: usize) -> Parts<f64, &'a [f64]> {
-        let own = &sums[k * self.len()..][..self.len()];
-        let (first, rest) = own[1..].split_at(self.columns);
-        let (second, absent) = rest.split_at(self.second());
-        Parts { count: own[0], first, second, absent }
-    }
-
-    pub fn parts_mut<'a>(
-        &self,
-        sums: &'a mut [f64],
-        k: usize,
-    ) -> Parts<&'a mut f64, &'a mut [f64]> {
-        let (count, rest) = sums[k * self.len()..][..self.len()].split_at_mut(1);
-        let (first, rest) = rest.split_at_mut(self.columns);
-        let (second, absent) = rest.split_at_mut(self.second());
-        Parts { count: &mut count[0], first, second, absent }
-    }
-}
-
-impl Mixtures {
-    pub(crate) fn layout(&self) -> Layout {
-        Layout { columns: self.columns(), full: self.shape().form == Form::Full }
-    }
-}
 
 impl Learn for Mixtures {
     type Rule = MixturesRule;
@@ -75,11 +26,20 @@ impl Learn for Mixtures {
     }
 
     fn sums(&self) -> usize {
-        self.values.weights.len() * self.layout().len()
+        self.values.weights.len() * self.gaussians().moments()
     }
 
     fn accumulate(&self, frames: ArrayView2<f64>, posteriors: ArrayView2<f64>, sums: &mut [f64]) {
-        self.accumulate_incomplete(flat(frames), flat(posteriors), sums);
+        let (frames, posteriors, gaussians) = (flat(frames), flat(posteriors), self.gaussians());
+        if gaussians.correlated() && any_nan(frames) {
+            gaussians.accumulate(
+                frames,
+                &self.accumulate_incomplete(frames, posteriors, sums),
+                sums,
+            );
+        } else {
+            gaussians.accumulate(frames, posteriors, sums);
+        }
     }
 
     fn update(&self, sums: &[f64], rule: &MixturesRule) -> Result<Self> {

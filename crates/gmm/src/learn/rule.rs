@@ -3,10 +3,10 @@
 use std::cell::LazyCell;
 
 use hmm_core::{Error, Group, Regularisation, Result};
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::survey::{Survey, variances, without_zeros};
-use crate::mixtures::square;
+use crate::values::square;
 use crate::{Covariance, Form, Mixtures};
 
 /// How [`Mixtures`] are updated. [`Learn::rule`](hmm_core::Learn::rule) makes one for a data set,
@@ -15,7 +15,11 @@ use crate::{Covariance, Form, Mixtures};
 /// The prior adds imaginary frames to each covariance and each weight. It leaves the means alone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MixturesRule {
-    /// The number of imaginary frames.
+    form: Form,
+    columns: usize,
+    /// The number of imaginary frames behind each weight.
+    pub(super) weight_prior: f64,
+    /// The number of imaginary frames behind each covariance.
     pub(super) prior: f64,
     /// Their covariance, laid out like the model's; empty if there are none.
     pub(super) imagined: Vec<f64>,
@@ -37,27 +41,18 @@ impl MixturesRule {
         form: Form,
         settings: &Regularisation,
     ) -> Result<Self> {
-        let mut given = [settings.prior, settings.floor].into_iter().flatten();
-        if let Some(wrong) = given.find(|x| !(0.0..f64::INFINITY).contains(x)) {
-            return Err(Error::Unsupported(format!(
-                "a prior or floor must be 0 or more, not {wrong}"
-            )));
-        }
+        check_amounts([settings.prior, settings.floor].into_iter().flatten())?;
         let survey = LazyCell::new(|| Survey::of(frames));
         let overall = LazyCell::new(|| variances(frames));
         let local =
             LazyCell::new(|| survey.scales.iter().map(|own| own.local).collect::<Array1<_>>());
-        let mut floors = match settings.floor {
+        let floors = match settings.floor {
             Some(0.0) => Vec::new(),
             Some(share) => (without_zeros(&overall, frames) * share).to_vec(),
             None => (without_zeros(&local, frames).iter().zip(&survey.scales))
                 .map(|(local, own)| (Self::DEFAULT_FLOOR * local).max(own.grain))
                 .collect(),
         };
-        if form == Form::Spherical {
-            let mean = floors.iter().sum::<f64>() / floors.len() as f64;
-            floors.fill(mean);
-        }
         let prior = settings.prior.unwrap_or(Self::DEFAULT_PRIOR);
         let (mut imagined, mut log_volume) = (Vec::new(), 0.0);
         if prior > 0.0 {
@@ -69,17 +64,39 @@ impl MixturesRule {
                 _ => scale.to_vec(),
             };
         }
-        Ok(Self { prior, imagined, floors, frozen: settings.frozen.clone(), log_volume })
+        let (columns, frozen) = (frames.ncols(), settings.frozen.clone());
+        let floors = levelled(floors, form);
+        Ok(Self { form, columns, weight_prior: prior, prior, imagined, floors, frozen, log_volume })
     }
 
-    /// This rule with `frames` imaginary frames of a given covariance as its prior, such as one
-    /// pooled over several models. It must be full for a full model, and otherwise diagonal.
-    pub fn towards(self, covariance: &Covariance, frames: f64) -> Self {
-        let imagined = match covariance {
-            Covariance::Diagonal(variances) => variances.to_vec(),
-            Covariance::Full(matrix) => matrix.iter().copied().collect(),
+    /// This rule with another prior on the covariances: each is estimated as if it had also seen so
+    /// many frames with the given covariance.
+    pub fn towards(self, covariance: &Covariance, frames: f64) -> Result<Self> {
+        let imagined = match self.form {
+            Form::Full => covariance.matrix().into_iter().collect(),
+            _ => covariance.variances().to_vec(),
         };
-        Self { prior: frames, imagined, ..self }
+        if imagined.len() != self.form.width(self.columns) {
+            return Err(Error::Columns {
+                expected: self.columns,
+                found: covariance.variances().len(),
+            });
+        }
+        check_amounts(covariance.variances().iter().copied().chain([frames]))?;
+        Ok(Self { prior: frames, imagined, ..self })
+    }
+
+    /// This rule with a least variance for each column.
+    pub fn with_floors(self, variances: ArrayView1<f64>) -> Result<Self> {
+        if variances.len() != self.columns {
+            return Err(Error::Columns { expected: self.columns, found: variances.len() });
+        }
+        check_amounts(variances.iter().copied())?;
+        Ok(Self { floors: levelled(variances.to_vec(), self.form), ..self })
+    }
+
+    pub(super) fn suits(&self, model: &Mixtures) -> bool {
+        (self.form, self.columns) == (model.shape().form, model.values.columns)
     }
 
     pub(super) fn learns(&self, group: Group) -> bool {
@@ -88,11 +105,15 @@ impl MixturesRule {
 
     /// τ·Σ ln w − ½·τ·Σ (ln |Σ| + tr(Σ⁻¹·S)), for τ imaginary frames of covariance S.
     pub(super) fn log_prior(&self, model: &Mixtures) -> f64 {
-        if self.prior == 0.0 {
-            return 0.0;
+        if !self.suits(model) {
+            return f64::NAN;
         }
         let values = &model.values;
-        let weights: f64 = values.weights.iter().filter(|w| **w > 0.0).map(|w| w.ln()).sum();
+        let weights =
+            self.weight_prior * model.log_weights.iter().filter(|w| w.is_finite()).sum::<f64>();
+        if self.prior == 0.0 {
+            return weights;
+        }
         let misfits = values.sharers().map(|sharers| {
             let whitening = model.whitening(sharers.start);
             let diagonal =
@@ -105,8 +126,26 @@ impl MixturesRule {
             };
             trace - 2.0 * diagonal.map(|w| w.ln()).sum::<f64>() - self.log_volume
         });
-        self.prior * (weights - 0.5 * misfits.sum::<f64>())
+        weights - 0.5 * self.prior * misfits.sum::<f64>()
     }
+}
+
+fn check_amounts(mut amounts: impl Iterator<Item = f64>) -> Result<()> {
+    match amounts.find(|amount| !(0.0..f64::INFINITY).contains(amount)) {
+        Some(wrong) => {
+            Err(Error::Unsupported(format!("a prior or floor must be 0 or more, not {wrong}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A spherical covariance has one floor, the mean of its columns'.
+fn levelled(mut floors: Vec<f64>, form: Form) -> Vec<f64> {
+    if form == Form::Spherical {
+        let mean = floors.iter().sum::<f64>() / floors.len() as f64;
+        floors.fill(mean);
+    }
+    floors
 }
 
 /// The data's covariance at its local scale. Where the data has no spread, neither has this: the

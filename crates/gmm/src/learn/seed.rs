@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 
 use super::MixturesRule;
 use super::survey::{moments, variances, without_zeros};
-use crate::mixtures::Values;
+use crate::values::Values;
 use crate::{Component, Covariance, Mixtures};
 
 /// k-means looks at so many frames for each centre.
@@ -27,6 +27,9 @@ pub(super) fn seed(
 ) -> Result<Mixtures> {
     if frames.ncols() != template.columns() {
         return Err(Error::Columns { expected: template.columns(), found: frames.ncols() });
+    }
+    if !rule.suits(template) {
+        return Err(Error::InvalidData("the rule is another model's".into()));
     }
     if assignment.len() != frames.nrows()
         || assignment.iter().any(|own| own.index() >= template.densities())

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use hmm_core::chance::reestimate;
 use hmm_core::{Error, Group, Learn, Result};
+use hmm_kernels::gaussian::{Gaussians, Moments};
 use hmm_kernels::linalg::{Singular, cholesky, symmetric_eigen};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 
-use super::{MixturesRule, Parts};
-use crate::mixtures::square;
-use crate::{Form, Mixtures};
+use super::MixturesRule;
+use crate::values::square;
+use crate::{Covariance, Form, Mixtures};
 
 /// Less weight than this is no data.
 const NO_DATA: f64 = 1e-200;
@@ -18,27 +19,23 @@ const CANCELLATION: f64 = 1e-13;
 /// A full covariance's floor is at least this share of its own variances, so that it factorises.
 const CONDITIONING: f64 = 1e-11;
 
-impl Parts<f64, &[f64]> {
-    /// The weight of a column's values, or 0 if it is negligible.
-    fn present(&self, column: usize) -> f64 {
-        let present = self.count - self.absent.get(column).unwrap_or(&0.0);
-        if present > NO_DATA.max(CANCELLATION * self.count) { present } else { 0.0 }
-    }
+type Sums<'a> = Moments<f64, &'a [f64]>;
 
-    /// How far the mean moves in a column.
-    fn shift(&self, column: usize, rule: &MixturesRule) -> f64 {
-        let present = self.present(column);
-        if present > 0.0 && rule.learns(Group::Means) { self.first[column] / present } else { 0.0 }
-    }
+/// The weight of a column's values, or 0 if it is negligible.
+fn present(sums: &Sums, column: usize) -> f64 {
+    let present = sums.count - sums.absent[column];
+    if present > NO_DATA.max(CANCELLATION * sums.count) { present } else { 0.0 }
+}
+
+/// How far the mean moves in a column.
+fn shift(sums: &Sums, column: usize, rule: &MixturesRule) -> f64 {
+    let present = present(sums, column);
+    if present > 0.0 && rule.learns(Group::Means) { sums.first[column] / present } else { 0.0 }
 }
 
 pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Result<Mixtures> {
-    let (old, layout) = (&model.values, model.layout());
-    let suits = |own: &[f64], len: usize| own.is_empty() || own.len() == len;
-    if sums.len() != model.sums()
-        || !suits(&rule.imagined, old.width())
-        || !suits(&rule.floors, old.columns)
-    {
+    let (old, gaussians) = (&model.values, &model.gaussians());
+    if sums.len() != model.sums() || !rule.suits(model) {
         return Err(Error::InvalidData("the statistics or the rule are another model's".into()));
     }
     if sums.iter().any(|sum| !sum.is_finite()) {
@@ -48,19 +45,20 @@ pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Res
     let mut new = old.clone();
     if rule.learns(Group::Weights) {
         for range in old.ranges() {
-            let counts = range.clone().map(|k| layout.parts(sums, k).count + rule.prior);
+            let counts =
+                range.clone().map(|k| Moments::of(gaussians, sums, k).count + rule.weight_prior);
             reestimate(&mut new.weights[range], counts);
         }
     }
     for (k, mean) in new.means.chunks_mut(old.columns).enumerate() {
-        let parts = layout.parts(sums, k);
-        mean.iter_mut().enumerate().for_each(|(column, mean)| *mean += parts.shift(column, rule));
+        let parts = Moments::of(gaussians, sums, k);
+        mean.iter_mut().enumerate().for_each(|(column, mean)| *mean += shift(&parts, column, rule));
     }
     if rule.learns(Group::Variances) {
         let mut covariance = vec![0.0; old.width()];
         for sharers in old.sharers() {
             covariance.copy_from_slice(old.covariance(sharers.start));
-            let pool = Pool { model, sums, rule, sharers: sharers.clone() };
+            let pool = Pool { gaussians, sums, rule, sharers: sharers.clone() };
             match old.shape.form {
                 Form::Spherical => pool.update_variances(&mut covariance, 0..old.columns),
                 Form::Diagonal => {
@@ -79,15 +77,15 @@ pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Res
 /// The covariance stays as it is when there is no data, when the best one is singular and there is
 /// no floor, and when it lies below the floor already and fits better there. So no update loses.
 struct Pool<'a> {
-    model: &'a Mixtures,
+    gaussians: &'a Gaussians<'a>,
     sums: &'a [f64],
     rule: &'a MixturesRule,
     sharers: Range<usize>,
 }
 
 impl Pool<'_> {
-    fn parts(&self) -> impl Iterator<Item = Parts<f64, &[f64]>> {
-        self.sharers.clone().map(|k| self.model.layout().parts(self.sums, k))
+    fn parts(&self) -> impl Iterator<Item = Sums<'_>> {
+        self.sharers.clone().map(|k| Moments::of(self.gaussians, self.sums, k))
     }
 
     /// Updates the one variance of some columns.
@@ -98,8 +96,8 @@ impl Pool<'_> {
             count += rule.prior;
             scatter += rule.prior * rule.imagined.get(j).unwrap_or(&0.0);
             for parts in self.parts() {
-                count += parts.present(j);
-                let about_the_mean = parts.second[j] - parts.shift(j, rule) * parts.first[j];
+                count += present(&parts, j);
+                let about_the_mean = parts.second[j] - shift(&parts, j, rule) * parts.first[j];
                 scatter += about_the_mean.max(f64::EPSILON * parts.second[j]);
             }
         }
@@ -113,8 +111,8 @@ impl Pool<'_> {
     }
 
     fn update_matrix(&self, covariance: &mut [f64]) {
-        let (rule, columns) = (self.rule, self.model.values.columns);
-        let count = rule.prior + self.parts().map(|parts| parts.present(0)).sum::<f64>();
+        let (rule, columns) = (self.rule, self.gaussians.columns);
+        let count = rule.prior + self.parts().map(|parts| present(&parts, 0)).sum::<f64>();
         if count == 0.0 {
             return;
         }
@@ -123,7 +121,7 @@ impl Pool<'_> {
             for j in 0..=i {
                 let at = i * columns + j;
                 let seen =
-                    self.parts().map(|own| own.second[at] - own.shift(i, rule) * own.first[j]);
+                    self.parts().map(|own| own.second[at] - shift(&own, i, rule) * own.first[j]);
                 let imagined = rule.prior * rule.imagined.get(at).unwrap_or(&0.0);
                 best[[i, j]] = (imagined + seen.sum::<f64>()) / count;
                 best[[j, i]] = best[[i, j]];
@@ -152,7 +150,7 @@ fn restrained(
     }
     let new = raised(&best, &least.sqrt())?;
     let misfit = |candidate: Array2<f64>| {
-        let (precision, log_determinant) = crate::Covariance::Full(candidate).inverse()?;
+        let (precision, log_determinant) = Covariance::Full(candidate).inverse()?;
         Ok(log_determinant + (precision.matrix() * &best).sum())
     };
     // An old matrix on the floor is among those that `new` is the best of.

@@ -1,0 +1,224 @@
+//! Plain diagonal Gaussians, one in each lane.
+
+use super::strip::load_ahead;
+use super::{Gaussians, Moments};
+use crate::{simd::*, vectorised};
+
+/// A value for each of eight densities.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub struct Eight([f64; 8]);
+
+/// Whether this layout can hold the model, and its idle lanes cost less than transposing would.
+#[inline]
+pub fn suits(model: &Gaussians, frames: &[f64]) -> bool {
+    let (densities, columns) = (model.densities(), model.columns);
+    let idle = (densities.wrapping_neg() % 8) * columns;
+    model.log_peaks.len() == densities
+        && !model.correlated()
+        && (idle <= 5 * (columns + densities) + 32 || frames.len() < 8 * columns)
+}
+
+/// For each group of eight densities: their log peaks, then each column's means and scales.
+#[inline]
+fn table<'a>(model: &Gaussians<'a>) -> &'a [Eight] {
+    model.tables.abreast.get_or_init(|| {
+        let height = 1 + 2 * model.columns;
+        let mut table = vec![Eight([0.0; 8]); model.densities().div_ceil(8) * height];
+        for (k, scales) in model.whitening.chunks(model.columns).enumerate() {
+            let columns = model.mean(k).iter().zip(scales).flat_map(|(mean, scale)| [mean, scale]);
+            let own = [&model.log_peaks[k]].into_iter().chain(columns);
+            table[k / 8 * height..]
+                .iter_mut()
+                .zip(own)
+                .for_each(|(row, value)| row.0[k % 8] = *value);
+        }
+        table
+    })
+}
+
+/// Fills `scores`, and returns whether they are right, which they are if no value is missing.
+pub fn log_scores(model: &Gaussians, frames: &[f64], scores: &mut [f64]) -> bool {
+    let (table, densities) = (table(model), model.densities());
+    // Constant widths let the compiler unroll the shortest loops.
+    match (densities <= 4, model.columns) {
+        (true, 1) => {
+            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, 1), (scores, densities)))
+        }
+        (true, 2) => {
+            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, 2), (scores, densities)))
+        }
+        (true, columns) => {
+            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, columns), (scores, densities)))
+        }
+        (false, 1) => {
+            vectorised!(simd => score::<_, f64x8<_>, 4>(simd, table, (frames, 1), (scores, densities)))
+        }
+        (false, columns) => {
+            vectorised!(simd => score::<_, f64x8<_>, 6>(simd, table, (frames, columns), (scores, densities)))
+        }
+    }
+}
+
+#[inline(always)]
+fn score<S: Simd, V: Lanes<S>, const F: usize>(
+    simd: S,
+    table: &[Eight],
+    (frames, columns): (&[f64], usize),
+    (scores, densities): (&mut [f64], usize),
+) -> bool {
+    let mut total = V::splat(simd, 0.0);
+    // A ragged group spills into the next row, so it goes before the group that owns that place.
+    for group in (0..densities.div_ceil(8)).rev() {
+        let own = &table[group * (1 + 2 * columns)..][..1 + 2 * columns];
+        let (mut rest, mut at) = (frames, group * 8);
+        while let Some((tile, later)) = rest.split_at_checked(F * columns) {
+            total +=
+                score_tile::<S, V, F>(simd, own, (tile, columns), (&mut scores[at..], densities));
+            (rest, at) = (later, at + F * densities);
+        }
+        while let Some((tile, later)) = rest.split_at_checked(columns) {
+            total +=
+                score_tile::<S, V, 1>(simd, own, (tile, columns), (&mut scores[at..], densities));
+            (rest, at) = (later, at + densities);
+        }
+    }
+    total.is_nan().all_false()
+}
+
+/// Scores `F` frames, and returns the sum of their squared distances.
+#[inline(always)]
+fn score_tile<S: Simd, V: Lanes<S>, const F: usize>(
+    simd: S,
+    table: &[Eight],
+    (frames, columns): (&[f64], usize),
+    (scores, stride): (&mut [f64], usize),
+) -> V {
+    let mut rows = [&[][..]; F];
+    for (f, row) in rows.iter_mut().enumerate() {
+        *row = &frames[f * columns..][..columns];
+    }
+    let pairs = &table[1..].as_chunks::<2>().0[..columns];
+    let mut squares = [V::splat(simd, 0.0); F];
+    for (j, [means, scales]) in pairs.iter().enumerate() {
+        let (means, scales) = (V::load(simd, &means.0, 0), V::load(simd, &scales.0, 0));
+        for f in 0..F {
+            let z = (means - rows[f][j]) * scales;
+            squares[f] = z.mul_add(z, squares[f]);
+        }
+    }
+    let (peaks, mut total) = (V::load(simd, &table[0].0, 0), squares[0]);
+    let roomy = (F - 1) * stride + V::LEN <= scores.len();
+    for (f, squares) in squares.into_iter().enumerate() {
+        let score = squares.mul_add(-0.5, peaks);
+        if roomy {
+            score.store(scores, f * stride);
+        } else {
+            store_up_to(score, &mut scores[f * stride..]);
+        }
+        if f > 0 {
+            total += squares;
+        }
+    }
+    total
+}
+
+/// Adds complete frames to each density's moments.
+pub fn accumulate(model: &Gaussians, frames: &[f64], posteriors: &[f64], sums: &mut [f64]) {
+    let block = Block { model, table: table(model), frames, posteriors };
+    if model.densities() <= 4 {
+        vectorised!(simd => block.add_group::<_, f64x4<_>>(simd, 0, sums));
+    } else {
+        vectorised!(simd => for group in 0..model.densities().div_ceil(8) {
+            block.add_group::<_, f64x8<_>>(simd, group, sums);
+        });
+    }
+}
+
+struct Block<'a> {
+    model: &'a Gaussians<'a>,
+    table: &'a [Eight],
+    frames: &'a [f64],
+    posteriors: &'a [f64],
+}
+
+impl Block<'_> {
+    #[inline(always)]
+    fn add_group<S: Simd, V: Lanes<S>>(&self, simd: S, group: usize, sums: &mut [f64]) {
+        // Registers for eight columns' sums and means exist only with the widest vectors.
+        let (mut column, most) = (0, S::f64s::LEN);
+        while column < self.model.columns {
+            column += match (self.model.columns - column).min(most) {
+                8.. => self.add_columns::<S, V, 8, 1>(simd, group, column, sums),
+                4.. => self.add_columns::<S, V, 4, 1>(simd, group, column, sums),
+                2.. => self.add_columns::<S, V, 2, 2>(simd, group, column, sums),
+                _ => self.add_columns::<S, V, 1, 4>(simd, group, column, sums),
+            };
+        }
+    }
+
+    /// Adds `T` columns, and returns `T`. Keeping `U` sets of sums hides their latency.
+    #[inline(always)]
+    fn add_columns<S: Simd, V: Lanes<S>, const T: usize, const U: usize>(
+        &self,
+        simd: S,
+        group: usize,
+        column: usize,
+        sums: &mut [f64],
+    ) -> usize {
+        let (columns, densities, zero) =
+            (self.model.columns, self.model.densities(), V::splat(simd, 0.0));
+        let mut means = [zero; T];
+        for (t, mean) in means.iter_mut().enumerate() {
+            *mean =
+                V::load(simd, &self.table[group * (1 + 2 * columns) + 1 + 2 * (column + t)].0, 0);
+        }
+        let mut sets = [Sums { count: zero, first: [zero; T], second: [zero; T] }; U];
+        let rows = self.frames.len() / columns;
+        for turn in 0..rows.div_ceil(U) {
+            for (u, set) in sets.iter_mut().enumerate() {
+                let row = turn * U + u;
+                if let Some(x) =
+                    self.frames.get(row * columns + column..).and_then(<[f64]>::first_chunk::<T>)
+                {
+                    let weights: V = load_ahead(simd, self.posteriors, row * densities + group * 8);
+                    set.count += weights;
+                    for t in 0..T {
+                        let deviation = V::splat(simd, x[t]) - means[t];
+                        let weighted = weights * deviation;
+                        set.first[t] += weighted;
+                        set.second[t] = weighted.mul_add(deviation, set.second[t]);
+                    }
+                }
+            }
+        }
+        let mut total = sets[0];
+        for set in &sets[1..] {
+            total.count += set.count;
+            for t in 0..T {
+                total.first[t] += set.first[t];
+                total.second[t] += set.second[t];
+            }
+        }
+        for lane in 0..V::LEN.min(densities - group * 8) {
+            let own = Moments::of_mut(self.model, sums, group * 8 + lane);
+            if column == 0 {
+                *own.count += total.count[lane];
+            }
+            let (first, second) = (&mut own.first[column..][..T], &mut own.second[column..][..T]);
+            for t in 0..T {
+                first[t] += total.first[t][lane];
+                second[t] += total.second[t][lane];
+            }
+        }
+        T
+    }
+}
+
+/// The moments of `T` columns, with a density in each lane.
+#[derive(Clone, Copy)]
+struct Sums<V, const T: usize> {
+    count: V,
+    first: [V; T],
+    second: [V; T],
+}

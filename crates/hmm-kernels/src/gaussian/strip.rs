@@ -1,0 +1,197 @@
+//! Strips: up to 32 rows of a matrix, transposed so that each column fills a few vectors.
+
+use std::ops::{Deref, DerefMut, Range};
+
+use super::Gaussians;
+use crate::math::{exp, ln};
+use crate::memory::Scratch;
+use crate::transpose::turn;
+use crate::{simd::*, vectorised};
+
+/// The most rows in a strip.
+pub const HEIGHT: usize = 32;
+
+/// One value for each row of a strip.
+pub type Line = [[f64; 8]; HEIGHT / 8];
+
+/// Scratch memory for lines, in whole groups of eight.
+pub struct Lines(Scratch);
+
+impl Deref for Lines {
+    type Target = [Line];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Line] {
+        self.0.as_chunks().0.as_chunks().0
+    }
+}
+
+impl DerefMut for Lines {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Line] {
+        self.0.as_chunks_mut().0.as_chunks_mut().0
+    }
+}
+
+impl Lines {
+    pub fn new(count: usize) -> Self {
+        Self(Scratch::new(count.next_multiple_of(8) * HEIGHT))
+    }
+
+    /// Loads the rows of a matrix from `first` on, and returns how many fitted.
+    pub fn load_rows(&mut self, matrix: &[f64], width: usize, first: usize) -> usize {
+        let starts: [u64; HEIGHT] = std::array::from_fn(|row| ((first + row) * width) as u64);
+        let height = (matrix.len() / width - first).min(HEIGHT);
+        self.load(matrix, &starts[..height]);
+        height
+    }
+
+    /// Loads the rows that begin at `starts`. The last is repeated to fill its vector.
+    pub fn load(&mut self, matrix: &[f64], starts: &[u64]) {
+        let tiles = self.as_chunks_mut::<8>().0;
+        vectorised!(simd => for (vector, starts) in starts.chunks(8).enumerate().take(HEIGHT / 8) {
+            for (tile, lines) in tiles.iter_mut().enumerate() {
+                let mut rows = [f64x8::splat(simd, 0.0); 8];
+                for (i, row) in rows.iter_mut().enumerate() {
+                    let start = starts[i.min(starts.len() - 1)] as usize;
+                    *row = load_ahead(simd, matrix, start + tile * 8);
+                }
+                for (line, column) in lines.iter_mut().zip(turn(rows)) {
+                    column.store(&mut line[vector], 0);
+                }
+            }
+        });
+    }
+}
+
+/// Loads lanes from `values[at]` on, with zeros past the end, which is rarely reached.
+#[inline(always)]
+pub fn load_ahead<S: Simd, V: Lanes<S>>(simd: S, values: &[f64], at: usize) -> V {
+    match values.get(at..at + V::LEN) {
+        Some(lanes) => V::from_slice(simd, lanes),
+        None => {
+            std::hint::cold_path();
+            load_up_to(simd, values.get(at..).unwrap_or_default())
+        }
+    }
+}
+
+/// How many vectors of eight fill four registers.
+#[inline(always)]
+pub fn four_registers<S: Simd>(_: S) -> usize {
+    S::f64s::LEN / 2
+}
+
+/// Runs a kernel on the vectors that hold `height` rows, as many at a time as suit the registers.
+/// The kernel sees their number as the constant `$count`, and the first of them as `$at`.
+macro_rules! in_parts {
+    ($height:expr, ($simd:ident, $count:ident, $at:ident) => $kernel:expr) => {
+        $crate::vectorised!($simd => {
+            let (mut $at, vectors) = (0, $height.div_ceil(8));
+            let most = $crate::gaussian::strip::four_registers($simd);
+            while $at < vectors {
+                $at += if most >= 4 && vectors > 2 {
+                    const $count: usize = 4;
+                    $kernel;
+                    $count
+                } else if most >= 2 && vectors - $at >= 2 {
+                    const $count: usize = 2;
+                    $kernel;
+                    $count
+                } else {
+                    const $count: usize = 1;
+                    $kernel;
+                    $count
+                };
+            }
+        })
+    };
+}
+pub(super) use in_parts;
+
+/// `R` vectors of a line.
+#[inline(always)]
+pub fn read<S: Simd, const R: usize>(simd: S, line: &Line, at: usize) -> [f64x8<S>; R] {
+    // The bound lets the compiler drop the checks.
+    let at = at.min(line.len() - R);
+    let mut vectors = [f64x8::splat(simd, 0.0); R];
+    for (r, vector) in vectors.iter_mut().enumerate() {
+        *vector = f64x8::load(simd, &line[at + r], 0);
+    }
+    vectors
+}
+
+/// Replaces the terms t in one vector of each line by exp(t − m), where m is their largest, and
+/// returns m and the sum of the results.
+#[inline(always)]
+pub fn exponentiate<S: Simd>(simd: S, terms: &mut [Line], vector: usize) -> (f64x8<S>, f64x8<S>) {
+    let (mut largest, mut sum) = (f64x8::splat(simd, f64::MIN), f64x8::splat(simd, 0.0));
+    for line in &*terms {
+        largest = largest.max(f64x8::load(simd, &line[vector], 0));
+    }
+    for line in terms {
+        let share = exp(f64x8::load(simd, &line[vector], 0) - largest);
+        share.store(&mut line[vector], 0);
+        sum += share;
+    }
+    (largest, sum)
+}
+
+/// Some densities, in runs of at most `length`.
+pub fn runs(
+    densities: Range<usize>,
+    length: usize,
+) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    let end = densities.end;
+    densities.step_by(length).map(move |first| first..end.min(first + length))
+}
+
+/// Enough lines for [`tabulate`].
+pub fn room_for_terms(model: &Gaussians, densities: Range<usize>) -> Lines {
+    Lines::new(runs(densities, 8).map(|run| model.components(run).len()).max().unwrap_or(0))
+}
+
+/// Writes ln Σ exp(term) over each density's components to the first `height` rows of `out` (rows ×
+/// densities), and may spoil the rows after them. `fill` gives the terms of a run of components.
+pub fn tabulate(
+    model: &Gaussians,
+    densities: Range<usize>,
+    height: usize,
+    terms: &mut [Line],
+    out: &mut [f64],
+    mut fill: impl FnMut(Range<usize>, &mut [Line]),
+) {
+    // A ragged run spills into the next row, so it goes before the run that owns that place.
+    for run in runs(densities.clone(), 8).rev() {
+        let components = model.components(run.clone());
+        fill(components.clone(), &mut terms[..components.len()]);
+        let out = &mut out[run.start - densities.start..];
+        sum_and_store(&model.bounds[run.start..=run.end], terms, height, out, densities.len());
+    }
+}
+
+fn sum_and_store(
+    bounds: &[usize],
+    terms: &mut [Line],
+    height: usize,
+    out: &mut [f64],
+    stride: usize,
+) {
+    vectorised!(simd => for vector in 0..height.div_ceil(8).min(HEIGHT / 8) {
+        let mut totals = [f64x8::splat(simd, 0.0); 8];
+        for (total, pair) in totals.iter_mut().zip(bounds.windows(2)) {
+            *total = match &mut terms[pair[0] - bounds[0]..pair[1] - bounds[0]] {
+                [only] => f64x8::load(simd, &only[vector], 0),
+                terms => {
+                    let (largest, sum) = exponentiate(simd, terms, vector);
+                    largest + ln(sum)
+                }
+            };
+        }
+        for (lane, scores) in turn(totals).into_iter().enumerate() {
+            if vector * 8 + lane < height {
+                store_up_to(scores, &mut out[(vector * 8 + lane) * stride..]);
+            }
+        }
+    });
+}
