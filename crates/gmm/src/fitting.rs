@@ -22,8 +22,7 @@ pub struct Fitting {
     pub starts: usize,
     /// The most updates.
     pub iterations: usize,
-    /// Fitting has converged when less than this much log-likelihood is still to be gained for
-    /// each point, judging by how fast the gains shrink.
+    /// Fitting has converged when an update gains less than this much for each point.
     pub tolerance: f64,
 }
 
@@ -116,8 +115,11 @@ impl Fitting {
             let (next, log_likelihood) = run.next.em_step(data.frames(), rule)?;
             *mixture = std::mem::replace(&mut run.next, next);
             report.log_likelihood = log_likelihood;
-            report.objectives.push(log_likelihood + mixture.log_prior(rule));
-            report.converged = report.gain_to_come() < self.tolerance * data.rows() as f64;
+            let objective = log_likelihood + mixture.log_prior(rule);
+            let enough = self.tolerance * data.rows() as f64;
+            report.converged =
+                report.objectives.last().is_some_and(|last| objective - last < enough);
+            report.objectives.push(objective);
         }
         Ok(run)
     }

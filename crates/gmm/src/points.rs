@@ -15,7 +15,7 @@ const BLOCK: usize = 512;
 const GRAIN: usize = 32 * BLOCK;
 
 impl Mixtures {
-    fn points<'a>(&self, points: ArrayView2<'a, f64>) -> Result<Sequences<'a>> {
+    pub(crate) fn points<'a>(&self, points: ArrayView2<'a, f64>) -> Result<Sequences<'a>> {
         if points.ncols() != self.columns() {
             return Err(Error::Columns { expected: self.columns(), found: points.ncols() });
         }

@@ -1,5 +1,6 @@
 //! Expectation-maximisation.
 
+mod clusters;
 mod rule;
 mod seed;
 mod survey;
@@ -13,6 +14,10 @@ pub use rule::MixturesRule;
 
 use crate::Mixtures;
 use crate::emission::flat;
+
+fn too_large() -> Error {
+    Error::InvalidData("the data is too large for its squares to be added up; rescale it".into())
+}
 
 impl Learn for Mixtures {
     type Rule = MixturesRule;

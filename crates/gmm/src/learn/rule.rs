@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use hmm_core::{Error, Group, Regularisation, Result};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use super::survey::{Survey, variances, without_zeros};
+use super::survey::{Survey, moments, without_zeros};
 use crate::values::square;
 use crate::{Covariance, Form, Mixtures};
 
@@ -43,7 +43,7 @@ impl MixturesRule {
     ) -> Result<Self> {
         check_amounts([settings.prior, settings.floor].into_iter().flatten())?;
         let survey = LazyCell::new(|| Survey::of(frames));
-        let overall = LazyCell::new(|| variances(frames));
+        let overall = LazyCell::new(|| moments(frames).1);
         let local =
             LazyCell::new(|| survey.scales.iter().map(|own| own.local).collect::<Array1<_>>());
         let floors = match settings.floor {
@@ -95,8 +95,13 @@ impl MixturesRule {
         Ok(Self { floors: levelled(variances.to_vec(), self.form), ..self })
     }
 
-    pub(super) fn suits(&self, model: &Mixtures) -> bool {
-        (self.form, self.columns) == (model.shape().form, model.values.columns)
+    pub(super) fn check_suits(&self, model: &Mixtures) -> Result<()> {
+        if (self.form, self.columns) == (model.shape().form, model.values.columns) {
+            return Ok(());
+        }
+        Err(Error::InvalidData(
+            "the rule is for other columns or another form of covariance".into(),
+        ))
     }
 
     pub(super) fn learns(&self, group: Group) -> bool {
@@ -105,7 +110,7 @@ impl MixturesRule {
 
     /// τ·Σ ln w − ½·τ·Σ (ln |Σ| + tr(Σ⁻¹·S)), for τ imaginary frames of covariance S.
     pub(super) fn log_prior(&self, model: &Mixtures) -> f64 {
-        if !self.suits(model) {
+        if self.check_suits(model).is_err() {
             return f64::NAN;
         }
         let values = &model.values;

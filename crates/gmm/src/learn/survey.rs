@@ -4,7 +4,7 @@
 //! make it many orders too large. So defaults go by how closely distinct values lie where they lie
 //! closest, and by how much room a much-repeated value has.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 /// Scales are measured on at most so many rows.
 const SAMPLE: usize = 1024;
@@ -32,16 +32,6 @@ pub(super) struct Scales {
     pub grain: f64,
 }
 
-/// The mean and variance of the values that are present; zeros if there are none.
-pub(super) fn moments(values: ArrayView1<f64>) -> (f64, f64) {
-    let present = || values.iter().filter(|x| x.is_finite());
-    let Some(first) = present().next() else { return (0.0, 0.0) };
-    let (count, sum) =
-        present().fold((0.0, 0.0), |(count, sum), x| (count + 1.0, sum + (x - first)));
-    let mean = first + sum / count;
-    (mean, present().map(|x| (x - mean).powi(2)).sum::<f64>() / count)
-}
-
 /// Positions spread over a length by the golden ratio, so as to keep step with no period.
 fn spread(length: usize) -> Vec<usize> {
     if length <= SAMPLE {
@@ -54,11 +44,17 @@ fn spread(length: usize) -> Vec<usize> {
     (0..SAMPLE).map(|part| start(part) + within(part) as usize).collect()
 }
 
+fn variance(values: &[f64]) -> f64 {
+    let count = values.len().max(1) as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count
+}
+
 impl Scales {
     fn of(values: impl Iterator<Item = f64>) -> Self {
         let mut sorted: Vec<f64> = values.filter(|x| x.is_finite()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
-        let overall = moments(ndarray::aview1(&sorted)).1;
+        let overall = variance(&sorted);
         let tolerance = ROUNDING * overall.sqrt();
         let runs: Vec<_> = sorted.chunk_by(|a, b| b - a <= tolerance).collect();
         if runs.len() < 2 {
@@ -112,18 +108,31 @@ impl Survey {
 
     /// The sample's covariance, with missing values at the mean.
     pub fn covariance(&self) -> Array2<f64> {
-        let mut centred = self.sample.clone();
-        for mut column in centred.columns_mut() {
-            let mean = moments(column.view()).0;
-            column.mapv_inplace(|x| if x.is_finite() { x - mean } else { 0.0 });
-        }
+        let centred = &self.sample - moments(self.sample.view()).0;
+        let centred = centred.mapv_into(|x| if x.is_finite() { x } else { 0.0 });
         centred.t().dot(&centred) / centred.nrows().max(1) as f64
     }
 }
 
-/// Each column's variance.
-pub(super) fn variances(frames: ArrayView2<f64>) -> Array1<f64> {
-    frames.axis_iter(Axis(1)).map(|column| moments(column).1).collect()
+/// The mean and variance of the values that are present in each column; zeros if there are none.
+pub(super) fn moments(frames: ArrayView2<f64>) -> (Array1<f64>, Array1<f64>) {
+    let average = |about: &Array1<f64>, term: fn(f64) -> f64| {
+        let (mut sums, mut counts) = (Array1::zeros(about.len()), Array1::zeros(about.len()));
+        for row in frames.rows() {
+            Zip::from(&mut sums).and(&mut counts).and(row).and(about).for_each(
+                |sum: &mut f64, count: &mut f64, x, about| {
+                    *sum += if x.is_finite() { term(x - about) } else { 0.0 };
+                    *count += f64::from(x.is_finite());
+                },
+            );
+        }
+        sums / counts.mapv(|count| count.max(1.0))
+    };
+    let first =
+        frames.map_axis(Axis(0), |column| *column.iter().find(|x| x.is_finite()).unwrap_or(&0.0));
+    let means = average(&first, |gap| gap) + first;
+    let variances = average(&means, |gap| gap * gap);
+    (means, variances)
 }
 
 /// Gives constant columns, which have no scale, the mean of the others'. If all are constant, it is
@@ -131,7 +140,7 @@ pub(super) fn variances(frames: ArrayView2<f64>) -> Array1<f64> {
 pub(super) fn without_zeros(variances: &Array1<f64>, frames: ArrayView2<f64>) -> Array1<f64> {
     let varying = variances.iter().filter(|variance| **variance > 0.0).count();
     let stand_in = match varying {
-        0 => frames.map_axis(Axis(0), |column| moments(column).0.powi(2)).mean().unwrap_or(0.0),
+        0 => moments(frames).0.pow2().mean().unwrap_or(0.0),
         _ => variances.sum() / varying as f64,
     };
     let stand_in = if stand_in.is_normal() { stand_in } else { 1.0 };

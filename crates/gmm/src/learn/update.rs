@@ -8,7 +8,7 @@ use hmm_kernels::gaussian::{Gaussians, Moments};
 use hmm_kernels::linalg::{Singular, cholesky, symmetric_eigen};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 
-use super::MixturesRule;
+use super::{MixturesRule, too_large};
 use crate::values::square;
 use crate::{Covariance, Form, Mixtures};
 
@@ -35,12 +35,12 @@ fn shift(sums: &Sums, column: usize, rule: &MixturesRule) -> f64 {
 
 pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Result<Mixtures> {
     let (old, gaussians) = (&model.values, &model.gaussians());
-    if sums.len() != model.sums() || !rule.suits(model) {
-        return Err(Error::InvalidData("the statistics or the rule are another model's".into()));
+    rule.check_suits(model)?;
+    if sums.len() != model.sums() {
+        return Err(Error::InvalidData("the statistics are another model's".into()));
     }
     if sums.iter().any(|sum| !sum.is_finite()) {
-        let message = "the data is too large for its squares to be added up; rescale it";
-        return Err(Error::InvalidData(message.into()));
+        return Err(too_large());
     }
     let mut new = old.clone();
     if rule.learns(Group::Weights) {

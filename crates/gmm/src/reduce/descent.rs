@@ -62,7 +62,8 @@ fn direction(history: &VecDeque<Secant>, gradient: &Array1<f64>) -> Array1<f64> 
     }
     direction *= step.dot(change) / change.dot(change);
     for ((step, change), share) in history.iter().zip(shares).rev() {
-        direction.scaled_add(share - change.dot(&direction) / step.dot(change), step);
+        let back = change.dot(&direction) / step.dot(change);
+        direction.scaled_add(share - back, step);
     }
     direction
 }
