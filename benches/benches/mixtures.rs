@@ -40,7 +40,8 @@ fn fitting(criterion: &mut Criterion) {
 
 fn overlaps(criterion: &mut Criterion) {
     for (states, emits) in [(8, diagonal(4, 39)), (3, diagonal(1, 2)), (8, Emits::Full(16))] {
-        let [first, second] = [0, 1].map(|seed| model(&workload(states, emits, seed)).expect("it is Gaussian"));
+        let [first, second] =
+            [0, 1].map(|seed| model(&workload(states, emits, seed)).expect("it is Gaussian"));
         criterion.bench_function(&format!("overlaps/{}", name(states, emits)), |bencher| {
             bencher.iter(|| first.log_overlaps(&second));
         });

@@ -14,7 +14,9 @@ def main() -> None:
     arrays = inputs()
     points, means = arrays["frames"][0], arrays["means"][:, 0]
     full = "covariances" in arrays
-    precisions = np.linalg.inv(arrays["covariances"][:, 0]) if full else 1 / arrays["variances"][:, 0]
+    precisions = (
+        np.linalg.inv(arrays["covariances"][:, 0]) if full else 1 / arrays["variances"][:, 0]
+    )
 
     def fit(steps: int) -> Any:
         return GaussianMixture(

@@ -1,3 +1,4 @@
 //! Seeded workloads, shared by the criterion benchmarks and the comparison with other libraries.
 
+pub mod mixtures;
 pub mod workloads;

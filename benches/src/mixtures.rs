@@ -25,14 +25,17 @@ pub struct Task {
 impl Task {
     /// Draws a task.
     pub fn new(points: usize, components: usize, emits: Emits, seed: u64) -> Result<Self> {
-        let shape = Shape { states: components, left_right: false, emits, sequences: 1, length: points };
+        let shape =
+            Shape { states: components, left_right: false, emits, sequences: 1, length: points };
         let workload = Workload::new(shape, seed)?;
         let parts = (0..components).flat_map({
             let apart = model(&workload)?;
             move |state| apart.components(markova::DensityId::new(state))
         });
         let weight = 1.0 / components as f64;
-        let mixture = Mixtures::new(vec![parts.map(|own| markova::gmm::Component { weight, ..own }).collect()])?;
+        let mixture = Mixtures::new(vec![
+            parts.map(|own| markova::gmm::Component { weight, ..own }).collect(),
+        ])?;
         let points = workload.frames.index_axis(Axis(0), 0).to_owned();
         let rule = mixture.rule(&Sequences::single(points.view()), &Regularisation::default())?;
         Ok(Self { workload, mixture, points, rule })

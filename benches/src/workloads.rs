@@ -217,7 +217,7 @@ impl Parameters {
     }
 }
 
-fn mixtures(weights: &Array2<f64>, means: &Array3<f64>, spreads: &Spreads) -> Result<Mixtures> {
+pub(crate) fn mixtures(weights: &Array2<f64>, means: &Array3<f64>, spreads: &Spreads) -> Result<Mixtures> {
     let component = |state: usize, k: usize| Component {
         weight: weights[[state, k]],
         mean: means.slice(s![state, k, ..]).to_owned(),

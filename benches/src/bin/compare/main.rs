@@ -2,6 +2,7 @@
 
 mod hmmlearn_rs;
 mod inference;
+mod mixtures;
 mod peers;
 mod table;
 mod timing;
@@ -52,6 +53,7 @@ fn main() -> Result<()> {
     let peers = Peers::install(peers, python)?;
     let mut bench = Bench { parts, seed, peers, clock: Clock::new()?, table: Table::begin() };
     inference::compare(&mut bench)?;
+    mixtures::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())

@@ -7,12 +7,12 @@ use hmm_core::chance::draw;
 use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 use rand::{Rng, RngExt};
 
-use super::survey::moments;
+use super::survey::{Scales, Survey, moments};
 use crate::Mixtures;
 
 /// The centres move at most so many times.
 const MOST_MOVES: usize = 10;
-/// Measuring by the spread within clusters weights no column more than this many times another.
+/// A column in which values crowd counts at most so many times as much as its variance says.
 const MOST_EMPHASIS: f64 = 1e3;
 
 /// Groups of points that have a variance near 1 in each column. NaN is a missing value.
@@ -24,7 +24,7 @@ pub(super) struct Clusters {
 
 impl Clusters {
     /// Standard units squeeze the very columns in which groups lie far apart. So a second search
-    /// measures by the spread within the clusters of the first, and the tighter result wins.
+    /// measures each column where its values lie closest, and the tighter result wins.
     pub fn find(points: &Array2<f64>, count: usize, rng: &mut dyn Rng) -> Result<Self> {
         let units = Array1::ones(points.ncols());
         if points.is_empty() {
@@ -34,9 +34,11 @@ impl Clusters {
         if count == 1 || points.ncols() == 1 {
             return Ok(first);
         }
-        let least = first.variances.fold(0.0, |most: f64, v| most.max(*v)) / MOST_EMPHASIS;
-        let second =
-            Search { points, units: first.variances.mapv(|v| v.max(least)) }.run(count, rng)?;
+        let local = |own: &Scales| {
+            if own.local > 0.0 { own.local.max(own.overall / MOST_EMPHASIS) } else { 1.0 }
+        };
+        let units = Survey::of(points.view()).scales.iter().map(local).collect();
+        let second = Search { points, units }.run(count, rng)?;
         Ok(if second.variances.ln().sum() < first.variances.ln().sum() { second } else { first })
     }
 }
