@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use hmm_core::{Error, Group, Regularisation, Result};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 
 use super::survey::{Survey, moments, without_zeros};
 use crate::values::square;
@@ -17,9 +17,7 @@ use crate::{Covariance, Form, Mixtures};
 pub struct MixturesRule {
     form: Form,
     columns: usize,
-    /// The number of imaginary frames behind each weight.
-    pub(super) weight_prior: f64,
-    /// The number of imaginary frames behind each covariance.
+    /// The number of imaginary frames.
     pub(super) prior: f64,
     /// Their covariance, laid out like the model's; empty if there are none.
     pub(super) imagined: Vec<f64>,
@@ -41,7 +39,7 @@ impl MixturesRule {
         form: Form,
         settings: &Regularisation,
     ) -> Result<Self> {
-        check_amounts([settings.prior, settings.floor].into_iter().flatten())?;
+        [settings.prior, settings.floor].into_iter().flatten().try_for_each(check_amount)?;
         let survey = LazyCell::new(|| Survey::of(frames));
         let overall = LazyCell::new(|| moments(frames).1);
         let local =
@@ -66,38 +64,23 @@ impl MixturesRule {
         }
         let (columns, frozen) = (frames.ncols(), settings.frozen.clone());
         let floors = levelled(floors, form);
-        Ok(Self { form, columns, weight_prior: prior, prior, imagined, floors, frozen, log_volume })
+        Ok(Self { form, columns, prior, imagined, floors, frozen, log_volume })
     }
 
-    /// This rule with another prior on the covariances: each is estimated as if it had also seen so
-    /// many frames with the given covariance.
-    pub fn towards(self, covariance: &Covariance, frames: f64) -> Result<Self> {
+    /// This rule with `frames` imaginary frames of a given covariance as its prior, such as one
+    /// pooled over several models.
+    pub fn towards(self, covariance: &Covariance, frames: f64) -> Self {
         let imagined = match self.form {
             Form::Full => covariance.matrix().into_iter().collect(),
             _ => covariance.variances().to_vec(),
         };
-        if imagined.len() != self.form.width(self.columns) {
-            return Err(Error::Columns {
-                expected: self.columns,
-                found: covariance.variances().len(),
-            });
-        }
-        check_amounts(covariance.variances().iter().copied().chain([frames]))?;
-        Ok(Self { prior: frames, imagined, ..self })
-    }
-
-    /// This rule with a least variance for each column.
-    pub fn with_floors(self, variances: ArrayView1<f64>) -> Result<Self> {
-        if variances.len() != self.columns {
-            return Err(Error::Columns { expected: self.columns, found: variances.len() });
-        }
-        check_amounts(variances.iter().copied())?;
-        Ok(Self { floors: levelled(variances.to_vec(), self.form), ..self })
+        Self { prior: frames, imagined, ..self }
     }
 
     pub(super) fn check_suits(&self, model: &Mixtures) -> Result<()> {
-        if (self.form, self.columns) == (model.shape().form, model.values.columns) {
-            return Ok(());
+        let prior_fits = self.prior == 0.0 || self.imagined.len() == model.values.width();
+        if prior_fits && (self.form, self.columns) == (model.shape().form, model.values.columns) {
+            return check_amount(self.prior);
         }
         Err(Error::InvalidData(
             "the rule is for other columns or another form of covariance".into(),
@@ -110,15 +93,11 @@ impl MixturesRule {
 
     /// τ·Σ ln w − ½·τ·Σ (ln |Σ| + tr(Σ⁻¹·S)), for τ imaginary frames of covariance S.
     pub(super) fn log_prior(&self, model: &Mixtures) -> f64 {
-        if self.check_suits(model).is_err() {
-            return f64::NAN;
+        if self.prior == 0.0 || self.check_suits(model).is_err() {
+            return 0.0;
         }
         let values = &model.values;
-        let weights =
-            self.weight_prior * model.log_weights.iter().filter(|w| w.is_finite()).sum::<f64>();
-        if self.prior == 0.0 {
-            return weights;
-        }
+        let weights: f64 = model.log_weights.iter().filter(|log| log.is_finite()).sum();
         let misfits = values.sharers().map(|sharers| {
             let whitening = model.whitening(sharers.start);
             let diagonal =
@@ -131,17 +110,15 @@ impl MixturesRule {
             };
             trace - 2.0 * diagonal.map(|w| w.ln()).sum::<f64>() - self.log_volume
         });
-        weights - 0.5 * self.prior * misfits.sum::<f64>()
+        self.prior * (weights - 0.5 * misfits.sum::<f64>())
     }
 }
 
-fn check_amounts(mut amounts: impl Iterator<Item = f64>) -> Result<()> {
-    match amounts.find(|amount| !(0.0..f64::INFINITY).contains(amount)) {
-        Some(wrong) => {
-            Err(Error::Unsupported(format!("a prior or floor must be 0 or more, not {wrong}")))
-        }
-        None => Ok(()),
+fn check_amount(amount: f64) -> Result<()> {
+    if (0.0..f64::INFINITY).contains(&amount) {
+        return Ok(());
     }
+    Err(Error::Unsupported(format!("a prior or floor must be 0 or more, not {amount}")))
 }
 
 /// A spherical covariance has one floor, the mean of its columns'.

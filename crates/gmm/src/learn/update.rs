@@ -45,8 +45,7 @@ pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Res
     let mut new = old.clone();
     if rule.learns(Group::Weights) {
         for range in old.ranges() {
-            let counts =
-                range.clone().map(|k| Moments::of(gaussians, sums, k).count + rule.weight_prior);
+            let counts = range.clone().map(|k| Moments::of(gaussians, sums, k).count + rule.prior);
             reestimate(&mut new.weights[range], counts);
         }
     }

@@ -139,10 +139,8 @@ fn priors_floors_and_frozen_means_match_hand_computation() {
     let mut sums = vec![0.0; model.sums()];
     model.accumulate(points.view(), posteriors.view(), &mut sums);
     let rule = model.rule(&Sequences::single(points.view()), &none()).unwrap();
-    let shrunk = rule.clone().towards(&Covariance::Diagonal(array![10.0]), 1.0).unwrap();
+    let shrunk = rule.towards(&Covariance::Diagonal(array![10.0]), 1.0);
     assert_relative_eq!(model.update(&sums, &shrunk).unwrap().covariance(FIRST)[[0, 0]], 4.0);
-    let floored = rule.with_floors(array![3.0].view()).unwrap();
-    assert_relative_eq!(model.update(&sums, &floored).unwrap().covariance(FIRST)[[0, 0]], 3.0);
 }
 
 #[test]
