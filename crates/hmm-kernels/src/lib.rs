@@ -20,5 +20,6 @@ pub mod memory;
 pub mod quadrature;
 pub mod series;
 pub mod simd;
+pub mod spectrum;
 pub mod transpose;
 pub mod wide;

@@ -1,1 +1,4 @@
 //! Speech for hidden Markov models.
+
+pub mod errors;
+pub mod features;
