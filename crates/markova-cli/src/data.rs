@@ -113,8 +113,16 @@ impl DataOptions {
 
 /// Reads a file, and shows the reader's notes.
 pub fn read(path: &Path, options: &io::Options) -> anyhow::Result<Dataset> {
+    read_by(path, || Ok(io::read(path, options)?))
+}
+
+/// As [`read`], with another reader.
+pub fn read_by(
+    path: &Path,
+    reader: impl FnOnce() -> markova::Result<Dataset>,
+) -> anyhow::Result<Dataset> {
     let spinner = progress::spinner(&format!("reading {}", path.display()));
-    let data = io::read(path, options)?;
+    let data = reader()?;
     drop(spinner);
     data.notes.iter().for_each(|note| progress::note(format_args!("{}: {note}", path.display())));
     Ok(data)

@@ -1,6 +1,7 @@
 //! The markova program: arguments in, results out.
 
 mod commands;
+mod confusion;
 mod data;
 mod destination;
 mod output;
@@ -24,13 +25,18 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
-    // One line for each command: `Name(commands::name::Arguments),`
+    Demo(commands::demo::Arguments),
+    Train(commands::train::Arguments),
+    #[command(alias = "recognise")]
+    Recognize(commands::recognize::Arguments),
 }
 
 impl Command {
     fn run(self, global: &Global) -> anyhow::Result<()> {
         match self {
-            // `Self::Name(arguments) => commands::name::run(arguments, global),`
+            Self::Demo(arguments) => commands::demo::run(arguments, global),
+            Self::Train(arguments) => commands::train::run(arguments, global),
+            Self::Recognize(arguments) => commands::recognize::run(arguments, global),
         }
     }
 }

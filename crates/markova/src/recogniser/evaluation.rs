@@ -42,7 +42,8 @@ impl Confusion {
         wrong.sort_unstable();
         let name = |place: usize| self.names[place].as_str();
         let kinds = wrong.chunk_by(|a, b| a == b);
-        let mut kinds: Vec<_> = kinds.map(|same| (name(same[0].0), name(same[0].1), same.len())).collect();
+        let mut kinds: Vec<_> =
+            kinds.map(|same| (name(same[0].0), name(same[0].1), same.len())).collect();
         kinds.sort_by_key(|&(_, _, count)| std::cmp::Reverse(count));
         kinds
     }
@@ -113,7 +114,9 @@ pub fn cross_validate(
     let pairs = data.labels().iter().zip(&hypotheses).map(|(a, b)| (a.as_str(), b.as_str()));
     Ok(CrossValidation {
         folds: folds.count,
-        by_group: data.groups().is_some_and(|groups| groups.iter().any(|other| *other != groups[0])),
+        by_group: data
+            .groups()
+            .is_some_and(|groups| groups.iter().any(|other| *other != groups[0])),
         confusion: Confusion::new(pairs),
         hypotheses,
     })

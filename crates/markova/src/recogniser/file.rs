@@ -76,7 +76,8 @@ impl Recogniser {
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Self { layout, front_end, classes, sharpness, network } = self.clone();
-        let layers = network.as_ref().map_or_else(Vec::new, |own| own.hybrid.estimator().network().layers());
+        let layers =
+            network.as_ref().map_or_else(Vec::new, |own| own.hybrid.estimator().network().layers());
         let mlp = network.map(|Network { scaler, hybrid, sharpness }| MlpDescription {
             scaler,
             window: hybrid.estimator().window(),
@@ -84,7 +85,8 @@ impl Recogniser {
             priors: hybrid.priors().clone(),
             sharpness,
         });
-        let description = Description { version: VERSION, layout, front_end, classes, sharpness, mlp };
+        let description =
+            Description { version: VERSION, layout, front_end, classes, sharpness, mlp };
         let json = serde_json::to_vec(&description).expect("it has no maps");
         let mut tensors = vec![(DESCRIPTION.to_owned(), Dtype::U8, vec![json.len()], json)];
         for (number, layer) in layers.iter().enumerate() {
@@ -102,7 +104,9 @@ impl Recogniser {
     pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
         let refuse = |reason: String| hmm_io::Error::new(reason).in_file(&name);
         let damaged = |fault: Fault| {
-            refuse(format!("the recogniser is cut short or damaged ({fault}); copy or train it again"))
+            refuse(format!(
+                "the recogniser is cut short or damaged ({fault}); copy or train it again"
+            ))
         };
         if !Self::is_file(bytes) {
             return Err(refuse("it is not a recogniser; `markova train` makes one".into()).into());
@@ -110,7 +114,9 @@ impl Recogniser {
         let tensors = SafeTensors::deserialize(bytes).map_err(|fault| damaged(fault.into()))?;
         let Versioned { version } = description(&tensors).map_err(damaged)?;
         if !(1..=VERSION).contains(&version) {
-            let reason = format!("its format is version {version}, and this release reads 1 to {VERSION}; upgrade Markova");
+            let reason = format!(
+                "its format is version {version}, and this release reads 1 to {VERSION}; upgrade Markova"
+            );
             return Err(refuse(reason).into());
         }
         Ok(Self::assemble(&tensors).map_err(damaged)?)
@@ -128,20 +134,31 @@ impl Recogniser {
     fn check(&self) -> Result<(), &'static str> {
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         let names: HashSet<_> = self.classes().collect();
-        require(names.len() >= 2 && names.len() == self.classes.len(), "it needs two or more classes with different names")?;
+        require(
+            names.len() >= 2 && names.len() == self.classes.len(),
+            "it needs two or more classes with different names",
+        )?;
         require(self.front_end.is_valid(self.layout.columns.len()), "its front end is invalid")?;
         let (states, width) = (self.states(), self.front_end.width());
         let fits = |Class { model, sequences, .. }: &Class| {
             let plain = model.ties().is_none() && *model.dynamics() == Dynamics::Markov;
-            plain && *sequences > 0 && (model.states(), model.emission().columns()) == (states, width)
+            plain
+                && *sequences > 0
+                && (model.states(), model.emission().columns()) == (states, width)
         };
-        require(self.classes.iter().all(fits), "its class models do not fit each other or its front end")?;
+        require(
+            self.classes.iter().all(fits),
+            "its class models do not fit each other or its front end",
+        )?;
         require(self.sharpness > 0.0, "its sharpness is not positive")?;
         let fits = |Network { scaler, hybrid, sharpness }: &Network| {
             let shape = (hybrid.estimator().columns(), hybrid.estimator().densities());
             scaler.is_valid(width) && *sharpness > 0.0 && shape == (width, states * names.len())
         };
-        require(self.network.iter().all(fits), "its network does not fit its classes or its front end")
+        require(
+            self.network.iter().all(fits),
+            "its network does not fit its classes or its front end",
+        )
     }
 }
 
@@ -161,6 +178,10 @@ impl MlpDescription {
         };
         let layers = (0..self.layers).map(layer).collect::<Result<Vec<_>, _>>()?;
         let mlp = Mlp::new(self.window, hybrid::Network::from_layers(&layers)?)?;
-        Ok(Network { scaler: self.scaler, hybrid: Hybrid::new(mlp, self.priors)?, sharpness: self.sharpness })
+        Ok(Network {
+            scaler: self.scaler,
+            hybrid: Hybrid::new(mlp, self.priors)?,
+            sharpness: self.sharpness,
+        })
     }
 }

@@ -80,7 +80,8 @@ impl FrontEnd {
 
     /// What each value of a frame is, given the names of all columns.
     pub fn names(&self, columns: &[String]) -> Vec<String> {
-        let over = if self.stride > 1 { format!(" over {} steps", self.stride) } else { String::new() };
+        let over =
+            if self.stride > 1 { format!(" over {} steps", self.stride) } else { String::new() };
         let mut kinds = vec![format!("level{over}"), "slope".to_owned()];
         kinds.extend(self.lags.iter().map(|lag| format!("roughness at lag {lag}")));
         let named = |kind| self.columns().map(move |column| format!("{}: {kind}", columns[column]));
@@ -104,7 +105,8 @@ impl FrontEnd {
                 frame[1] = slope(levels.view(), t, self.slope_reach);
                 let near = &values[edge(t.saturating_sub(1))..edge(t + 2)];
                 for (k, &lag) in self.lags.iter().enumerate() {
-                    let changes = near.iter().zip(near.iter().skip(lag)).map(|(a, b)| (b - a).powi(2));
+                    let changes =
+                        near.iter().zip(near.iter().skip(lag)).map(|(a, b)| (b - a).powi(2));
                     frame[2 + k] = (mean(changes) + source.stillness).ln();
                 }
             }
@@ -134,7 +136,10 @@ pub(super) fn observed(steps: ArrayView2<f64>) -> ArrayView2<f64> {
 }
 
 /// Frames repeated evenly, if they are too few to pass through so many states.
-pub(super) fn stretched<T: Clone>(frames: ArrayView2<T>, states: usize) -> ndarray::CowArray<T, ndarray::Ix2> {
+pub(super) fn stretched<T: Clone>(
+    frames: ArrayView2<T>,
+    states: usize,
+) -> ndarray::CowArray<T, ndarray::Ix2> {
     if frames.nrows() >= states {
         return frames.into();
     }

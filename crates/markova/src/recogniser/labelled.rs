@@ -80,7 +80,8 @@ fn one_each(
 ) -> Result<Vec<String>> {
     let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
     if names.len() != sequences.count() {
-        let message = format!("there are {} {what} for {} sequences", names.len(), sequences.count());
+        let message =
+            format!("there are {} {what} for {} sequences", names.len(), sequences.count());
         return Err(HmmError::InvalidData(message).into());
     }
     Ok(names)
@@ -94,7 +95,8 @@ fn unlabelled(data: &Dataset) -> hmm_io::Error {
             data.error_at(sequence.rows.start, None, reason)
         }
         None => {
-            let reason = "its sequences have no class labels; name their column with --label-column";
+            let reason =
+                "its sequences have no class labels; name their column with --label-column";
             hmm_io::Error::new(reason).in_file(&data.path)
         }
     }

@@ -97,7 +97,8 @@ impl Recogniser {
                 })
             };
             let columns = self.layout.columns.iter().map(column).collect::<Result<_, _>>()?;
-            let (path, sequences, lines) = (data.path.clone(), data.sequences.clone(), data.lines.clone());
+            let (path, sequences, lines) =
+                (data.path.clone(), data.sequences.clone(), data.lines.clone());
             sequences_of(&Dataset { path, columns, sequences, lines, ..Dataset::default() })
         } else if found == expected {
             sequences_of(data)

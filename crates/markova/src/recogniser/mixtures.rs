@@ -36,7 +36,8 @@ pub(super) fn joined<'a>(
     sequences: impl IntoIterator<Item = &'a Array2<f64>>,
     states: usize,
 ) -> Result<Sequences<'static>> {
-    let long: Vec<_> = sequences.into_iter().map(|frames| stretched(frames.view(), states)).collect();
+    let long: Vec<_> =
+        sequences.into_iter().map(|frames| stretched(frames.view(), states)).collect();
     Sequences::concatenate(long.iter().map(|frames| frames.view()))
 }
 
@@ -51,19 +52,24 @@ pub(super) fn train(classes: &[Sequences], size: Size, seed: u64) -> Result<Vec<
     let width = classes[0].columns();
     let shape = Shape { form: size.form, tying: Tying::Separate };
     // One set of floors, since a column that is constant in two classes must favour neither.
-    let floors = Mixtures::standard(1, 1, width, shape)?.rule(&sample(classes)?, &Regularisation::default())?;
+    let floors = Mixtures::standard(1, 1, width, shape)?
+        .rule(&sample(classes)?, &Regularisation::default())?;
     let train = |(class, (data, prior)): (usize, (&Sequences, Covariance))| {
-        let frames = if size.form == Form::Full { FULL_PRIOR * width as f64 } else { DIAGONAL_PRIOR };
+        let frames =
+            if size.form == Form::Full { FULL_PRIOR * width as f64 } else { DIAGONAL_PRIOR };
         let rule = floors.clone().towards(&prior, frames);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(class as u64));
-        let stay = 1.0 - size.states as f64 * data.count() as f64 / (data.rows() + data.count()) as f64;
+        let stay =
+            1.0 - size.states as f64 * data.count() as f64 / (data.rows() + data.count()) as f64;
         let automaton = Automaton::left_right(size.states, 0, stay)?;
         let template = |components| Mixtures::standard(size.states, components, width, shape);
-        let single = fit(&automaton, &template(1)?, data, &even_shares(data, size.states), &rule, &mut rng)?;
+        let single =
+            fit(&automaton, &template(1)?, data, &even_shares(data, size.states), &rule, &mut rng)?;
         if size.components == 1 {
             return Ok(single);
         }
-        let path: Vec<_> = single.viterbi(data)?.states.iter().map(|&state| single.density(state)).collect();
+        let path: Vec<_> =
+            single.viterbi(data)?.states.iter().map(|&state| single.density(state)).collect();
         fit(single.automaton(), &template(size.components)?, data, &path, &rule, &mut rng)
     };
     classes.par_iter().zip(prior_covariances(classes, size)).enumerate().map(train).collect()
@@ -87,7 +93,8 @@ fn fit(
     emission_rule: &MixturesRule,
     rng: &mut dyn Rng,
 ) -> Result<Hmm<Mixtures>> {
-    let model = Hmm::new(automaton.clone(), template.seed(data.frames(), assignment, emission_rule, rng)?)?;
+    let model =
+        Hmm::new(automaton.clone(), template.seed(data.frames(), assignment, emission_rule, rng)?)?;
     let mut rule = model.rule(data, Start::Free, &Regularisation::none())?;
     rule.emission = emission_rule.clone();
     rule.arc_counts.fill(1.0);
@@ -101,5 +108,7 @@ pub(super) fn log_likelihoods<'a>(
     data: &Sequences,
 ) -> Result<Array2<f64>> {
     let scores = models.map(|model| model.log_likelihoods(data)).collect::<Result<Vec<_>>>()?;
-    Ok(Array2::from_shape_fn((data.count(), scores.len()), |(sequence, model)| scores[model][sequence]))
+    Ok(Array2::from_shape_fn((data.count(), scores.len()), |(sequence, model)| {
+        scores[model][sequence]
+    }))
 }

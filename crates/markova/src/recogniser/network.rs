@@ -53,7 +53,9 @@ impl<'a> Examples<'a> {
         let mut offsets: Vec<_> = sequences.iter().map(mean).collect();
         for members in members(classes) {
             let mut centre = Array1::zeros(sequences[0].ncols());
-            members.iter().for_each(|&k| centre.scaled_add(1.0 / members.len() as f32, &offsets[k]));
+            members
+                .iter()
+                .for_each(|&k| centre.scaled_add(1.0 / members.len() as f32, &offsets[k]));
             members.iter().for_each(|&k| offsets[k] -= &centre);
         }
         Self { sequences, classes, graphs, offsets }
@@ -118,7 +120,9 @@ impl Corpus for Examples<'_> {
         let count = ((frames.nrows() as f32 * (1.0 + within(TEMPO))).round() as usize).max(1);
         let rows: Vec<_> = (0..count).map(|t| (2 * t + 1) * frames.nrows() / (2 * count)).collect();
         let mut varied = frames.select(Axis(0), &rows) * gains + offset;
-        if NOISE > 0.0 { varied.mapv_inplace(|x| x + within(NOISE)); }
+        if NOISE > 0.0 {
+            varied.mapv_inplace(|x| x + within(NOISE));
+        }
         varied
     }
 }

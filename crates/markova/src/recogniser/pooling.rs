@@ -24,7 +24,8 @@ pub(super) fn prior_covariances(classes: &[Sequences], size: Size) -> Vec<Covari
     let own = |data: &Sequences| deviations(&residuals(data, 1));
     let own: Vec<_> = classes.par_iter().map(own).collect();
     let typical = Array1::from_shape_fn(own[0].len(), |feature| {
-        let logs: Array1<f64> = own.iter().map(|own| own[feature].ln()).filter(|x| x.is_finite()).collect();
+        let logs: Array1<f64> =
+            own.iter().map(|own| own[feature].ln()).filter(|x| x.is_finite()).collect();
         logs.mean().map_or(0.0, f64::exp)
     });
     let pooled = pooled_covariance(classes, &own, size);
@@ -39,7 +40,9 @@ pub(super) fn prior_covariances(classes: &[Sequences], size: Size) -> Vec<Covari
         });
         match &pooled {
             Covariance::Diagonal(variances) => Covariance::Diagonal(variances * scale.pow2()),
-            Covariance::Full(matrix) => Covariance::Full(matrix * (&scale.view().insert_axis(Axis(1)) * &scale)),
+            Covariance::Full(matrix) => {
+                Covariance::Full(matrix * (&scale.view().insert_axis(Axis(1)) * &scale))
+            }
         }
     };
     classes.iter().zip(own).map(prior).collect()
@@ -55,9 +58,14 @@ fn pooled_covariance(classes: &[Sequences], units: &[Array1<f64>], size: Size) -
     });
     if size.form == Form::Full {
         let pooled = scaled.fold(Array2::eye(width) * RIDGE, |sum, x| sum + x.t().dot(&x));
-        Covariance::Full(&pooled * CORRELATION_KEPT + Array2::from_diag(&pooled.diag()) * (1.0 - CORRELATION_KEPT))
+        Covariance::Full(
+            &pooled * CORRELATION_KEPT
+                + Array2::from_diag(&pooled.diag()) * (1.0 - CORRELATION_KEPT),
+        )
     } else {
-        Covariance::Diagonal(scaled.fold(Array1::from_elem(width, RIDGE), |sum, x| sum + x.pow2().sum_axis(Axis(0))))
+        Covariance::Diagonal(
+            scaled.fold(Array1::from_elem(width, RIDGE), |sum, x| sum + x.pow2().sum_axis(Axis(0))),
+        )
     }
 }
 

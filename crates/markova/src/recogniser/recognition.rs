@@ -40,7 +40,8 @@ impl<'a> Recognition<'a> {
     /// # Panics
     /// If there is no such sequence.
     pub fn best(&self, sequence: usize, count: usize) -> Vec<Candidate<'a>> {
-        let mut ranked: Vec<_> = self.classes.iter().zip(self.log_posteriors.row(sequence)).collect();
+        let mut ranked: Vec<_> =
+            self.classes.iter().zip(self.log_posteriors.row(sequence)).collect();
         ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         let candidate = |(&label, log): (_, &f64)| Candidate { label, confidence: log.exp() };
         ranked.into_iter().take(count).map(candidate).collect()
@@ -58,14 +59,19 @@ impl Recogniser {
     pub fn recognise(&self, data: &Sequences) -> Result<Recognition<'_>> {
         let frames = self.frames(data)?;
         let sharpness = self.network.as_ref().map_or(self.sharpness, |network| network.sharpness);
-        let log_shares: Array1<_> = self.classes.iter().map(|class| (class.sequences as f64).ln()).collect();
+        let log_shares: Array1<_> =
+            self.classes.iter().map(|class| (class.sequences as f64).ln()).collect();
         let mut scores = self.scores(&frames)?;
         for (mut row, frames) in scores.outer_iter_mut().zip(&frames) {
             let length = frames.nrows().max(self.states()) as f64;
             let logits = &row * (sharpness / length) + &log_shares;
             row.assign(&log_posteriors(logits));
         }
-        Ok(Recognition { classes: self.classes().collect(), log_posteriors: scores, notes: self.notes_on(data) })
+        Ok(Recognition {
+            classes: self.classes().collect(),
+            log_posteriors: scores,
+            notes: self.notes_on(data),
+        })
     }
 
     /// The log-likelihood of each sequence's frames under each class (sequences × classes). A
@@ -80,7 +86,10 @@ impl Recogniser {
             return Err(HmmError::Columns { expected, found }.into());
         }
         check_values(data)?;
-        Ok((0..data.count()).into_par_iter().map(|k| self.front_end.frames(data.sequence(k))).collect())
+        Ok((0..data.count())
+            .into_par_iter()
+            .map(|k| self.front_end.frames(data.sequence(k)))
+            .collect())
     }
 
     fn scores(&self, frames: &[Array2<f64>]) -> Result<Array2<f64>> {
@@ -116,7 +125,10 @@ impl Recogniser {
         };
         let counts = [
             (steps().map(gaps).sum(), format!("missing values ({treatment})")),
-            (steps().filter(|steps| steps.is_empty()).count(), "sequences with no values, whose class is a guess".into()),
+            (
+                steps().filter(|steps| steps.is_empty()).count(),
+                "sequences with no values, whose class is a guess".into(),
+            ),
             (
                 steps().filter(|steps| (1..least).contains(&steps.nrows())).count(),
                 format!("sequences stretched to the {least} steps that the models need"),
@@ -134,7 +146,10 @@ pub(super) fn densities(classes: &[Class]) -> Vec<DensityId> {
 
 /// Each class as a graph on the network's outputs.
 pub(super) fn graphs<'a>(classes: &'a [Class], densities: &'a [DensityId]) -> Vec<Graph<'a>> {
-    let graph = |(class, densities): (&'a Class, _)| Graph { automaton: class.model.automaton(), densities };
+    let graph = |(class, densities): (&'a Class, _)| Graph {
+        automaton: class.model.automaton(),
+        densities,
+    };
     classes.iter().zip(densities.chunks(classes[0].model.states())).map(graph).collect()
 }
 

@@ -8,12 +8,12 @@ use hmm_core::Result;
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
+use super::Settings;
 use super::folds::Folds;
 use super::front_end::quantile;
 use super::mixtures::{self, Size, joined};
 use super::recognition::log_posteriors;
 use super::train::Frames;
-use super::Settings;
 
 /// The training data is held out in this many parts.
 const FOLDS: usize = 4;
@@ -27,8 +27,9 @@ pub(super) const MOST_COMPONENTS: usize = 32;
 const WIDEST_FULL: usize = 64;
 /// A better size gains at least this much Brier score in all, where one error costs up to 2.
 const LEAST_GAIN: f64 = 0.5;
-/// The factors from a mean log-likelihood to a logit that are tried, as powers of √2.
-const SHARPNESS_POWERS: std::ops::RangeInclusive<i32> = -16..=8;
+/// The factors from a mean log-likelihood to a logit that are tried, as powers of √2. The
+/// highest is what data without a held-out error gets.
+const SHARPNESS_POWERS: std::ops::RangeInclusive<i32> = -10..=3;
 
 /// A size, and how it did on held-out sequences.
 pub(super) struct Trial {
@@ -44,7 +45,10 @@ pub(super) fn choose(data: &Frames, settings: &Settings, watch: &mut dyn FnMut()
     let splits = splits(data);
     let length = |share| quantile(data.sequences.iter().map(Array2::nrows), share);
     let first = Size {
-        states: settings.states.unwrap_or((length(0.5) as f64).sqrt().round() as usize).min(MOST_STATES),
+        states: settings
+            .states
+            .unwrap_or((length(0.5) as f64).sqrt().round() as usize)
+            .min(MOST_STATES),
         components: settings.components.unwrap_or(1),
         form: if data.width() <= WIDEST_FULL { Form::Full } else { Form::Diagonal },
     };
@@ -65,7 +69,10 @@ pub(super) fn choose(data: &Frames, settings: &Settings, watch: &mut dyn FnMut()
             if !tried.contains(&size) {
                 watch();
                 tried.push(size);
-                better.extend(Some(Trial::run(data, &splits, size, settings.seed)?).filter(|trial| trial.beats(&best)));
+                better.extend(
+                    Some(Trial::run(data, &splits, size, settings.seed)?)
+                        .filter(|trial| trial.beats(&best)),
+                );
             }
         }
         match better.into_iter().min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum())) {
@@ -84,7 +91,8 @@ fn splits(data: &Frames) -> Vec<(Vec<usize>, Vec<usize>)> {
         let (mut kept, held_out) = folds.split(fold);
         let mut known = vec![false; data.names.len()];
         kept.iter().for_each(|&k| known[data.classes[k]] = true);
-        let (held_out, needed): (Vec<_>, _) = held_out.into_iter().partition(|&k| known[data.classes[k]]);
+        let (held_out, needed): (Vec<_>, _) =
+            held_out.into_iter().partition(|&k| known[data.classes[k]]);
         kept.extend(needed);
         (!held_out.is_empty()).then_some((kept, held_out))
     };
@@ -92,36 +100,44 @@ fn splits(data: &Frames) -> Vec<(Vec<usize>, Vec<usize>)> {
 }
 
 impl Trial {
-    fn run(data: &Frames, splits: &[(Vec<usize>, Vec<usize>)], size: Size, seed: u64) -> Result<Self> {
+    fn run(
+        data: &Frames,
+        splits: &[(Vec<usize>, Vec<usize>)],
+        size: Size,
+        seed: u64,
+    ) -> Result<Self> {
         let mut scored = Vec::new();
         for (kept, held_out) in splits {
             let models = mixtures::train(&data.by_class(kept, size.states)?, size, seed)?;
             let frames = joined(held_out.iter().map(|&k| &data.sequences[k]), size.states)?;
             let scores = mixtures::log_likelihoods(models.par_iter(), &frames)?;
-            let means = scores.outer_iter().zip(frames.ranges()).map(|(row, rows)| &row / rows.len() as f64);
+            let means = scores
+                .outer_iter()
+                .zip(frames.ranges())
+                .map(|(row, rows)| &row / rows.len() as f64);
             scored.extend(held_out.iter().map(|&k| data.classes[k]).zip(means));
         }
         let log_shares = data.counts().mapv(|count| (count as f64).ln());
-        // As Platt has it, n right answers show only that the next is right n + 1 times in n + 2.
-        let doubt = 1.0 / (scored.len() + 2) as f64;
         let at = |power| {
             let sharpness = 2f64.sqrt().powi(power);
             let brier = |(class, means): &(usize, Array1<f64>)| {
                 let mut misses = log_posteriors(means * sharpness + &log_shares).exp();
-                let right = misses[*class];
                 misses[*class] -= 1.0;
-                misses.pow2().sum() + 2.0 * doubt * right
+                misses.pow2().sum()
             };
             Self { size, sharpness, losses: scored.iter().map(brier).collect() }
         };
         let trials = SHARPNESS_POWERS.rev().map(at);
-        let best = trials.min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum())).expect("there are powers");
+        let best = trials
+            .min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum()))
+            .expect("there are powers");
         Ok(best)
     }
 
     /// Whether its losses are lower by more than the standard error of the difference.
     fn beats(&self, other: &Self) -> bool {
         let gains = &other.losses - &self.losses;
-        gains.len() > 1 && gains.sum() > LEAST_GAIN.max(gains.std(1.0) * (gains.len() as f64).sqrt())
+        gains.len() > 1
+            && gains.sum() > LEAST_GAIN.max(gains.std(1.0) * (gains.len() as f64).sqrt())
     }
 }

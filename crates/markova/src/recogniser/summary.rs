@@ -56,16 +56,33 @@ impl Summary {
     /// The same for people: headings, each with its text.
     pub fn rows(&self) -> Vec<(&'static str, String)> {
         let Self { columns, steps_per_frame, features, states, components, covariance, .. } = self;
-        let counted = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+        let counted = |count: usize, what: &str| {
+            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+        };
         let mut rows = vec![
-            ("classes", format!("{}, from {} sequences", self.classes.len(), self.sequences.iter().sum::<usize>())),
+            (
+                "classes",
+                format!(
+                    "{}, from {} sequences",
+                    self.classes.len(),
+                    self.sequences.iter().sum::<usize>()
+                ),
+            ),
             (
                 "frames",
-                format!("{features} features from {} of {}", counted(*steps_per_frame, "step"), counted(columns.len(), "column")),
+                format!(
+                    "{features} features from {} of {}",
+                    counted(*steps_per_frame, "step"),
+                    counted(columns.len(), "column")
+                ),
             ),
             (
                 "class models",
-                format!("{}, each of {}", counted(*states, "left-right state"), counted(*components, &format!("{covariance} Gaussian"))),
+                format!(
+                    "{}, each of {}",
+                    counted(*states, "left-right state"),
+                    counted(*components, &format!("{covariance} Gaussian"))
+                ),
             ),
         ];
         if !self.layers.is_empty() {

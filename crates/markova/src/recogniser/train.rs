@@ -49,7 +49,6 @@ pub struct Settings {
 
 /// Where training has got to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Progress {
     /// Another size of model is about to be tried on held-out sequences.
     Sizing,
@@ -96,7 +95,11 @@ impl Frames {
     }
 
     /// Each class's share of some sequences, ready for models of so many states.
-    pub fn by_class(&self, chosen: &[usize], states: usize) -> hmm_core::Result<Vec<Sequences<'static>>> {
+    pub fn by_class(
+        &self,
+        chosen: &[usize],
+        states: usize,
+    ) -> hmm_core::Result<Vec<Sequences<'static>>> {
         let mut members = vec![Vec::new(); self.names.len()];
         chosen.iter().for_each(|&k| members[self.classes[k]].push(&self.sequences[k]));
         members.into_par_iter().map(|members| joined(members, states)).collect()
@@ -107,7 +110,10 @@ fn check_classes(names: &[String], sequences: usize) -> hmm_core::Result<()> {
     const MOST: usize = Recogniser::MAX_CLASSES;
     Err(HmmError::InvalidData(match names.len() {
         2..=MOST => return Ok(()),
-        0 | 1 => format!("a recogniser needs at least two classes, but the only label is {:?}", names.concat()),
+        0 | 1 => format!(
+            "a recogniser needs at least two classes, but the only label is {:?}",
+            names.concat()
+        ),
         count => format!(
             "its {sequences} sequences have {count} different labels, and the limit is {MOST}; \
              is the label column the right one?"
@@ -145,7 +151,11 @@ impl Recogniser {
     }
 
     /// As [`train`](Self::train), telling `watch` how far it has got.
-    pub fn train_watched(data: &Labelled, settings: &Settings, watch: &mut dyn FnMut(Progress)) -> Result<Self> {
+    pub fn train_watched(
+        data: &Labelled,
+        settings: &Settings,
+        watch: &mut dyn FnMut(Progress),
+    ) -> Result<Self> {
         settings.check()?;
         watch(Progress::Sizing);
         let front_end = FrontEnd::fit(data.sequences())?;
@@ -154,16 +164,24 @@ impl Recogniser {
 
         watch(Progress::Mixtures);
         let all: Vec<_> = (0..frames.sequences.len()).collect();
-        let models = mixtures::train(&frames.by_class(&all, trial.size.states)?, trial.size, settings.seed)?;
+        let models =
+            mixtures::train(&frames.by_class(&all, trial.size.states)?, trial.size, settings.seed)?;
         let classes = frames.names.iter().zip(frames.counts()).zip(models);
-        let classes: Vec<_> =
-            classes.map(|((name, sequences), model)| Class { name: name.clone(), sequences, model }).collect();
+        let classes: Vec<_> = classes
+            .map(|((name, sequences), model)| Class { name: name.clone(), sequences, model })
+            .collect();
 
         let network = match settings.estimator {
             Estimator::Gmm => None,
             Estimator::Mlp => Some(train_network(&frames, &classes, settings, watch)?),
         };
-        Ok(Self { layout: data.layout.clone(), front_end, classes, sharpness: trial.sharpness, network })
+        Ok(Self {
+            layout: data.layout.clone(),
+            front_end,
+            classes,
+            sharpness: trial.sharpness,
+            network,
+        })
     }
 
     /// What the user should know about the data that it was trained on.
@@ -178,7 +196,9 @@ impl Recogniser {
         let lone = self.classes.iter().filter(|class| class.sequences == 1);
         let lone: Vec<_> = lone.map(|class| &class.name).collect();
         if !lone.is_empty() {
-            notes.push(format!("classes with only one sequence, which will often be missed: {lone:?}"));
+            notes.push(format!(
+                "classes with only one sequence, which will often be missed: {lone:?}"
+            ));
         }
         notes
     }
@@ -198,7 +218,8 @@ fn train_network(
         let model = &classes[class].model;
         let frames = stretched(frames.view(), model.states());
         let states = model.viterbi(&Sequences::single(frames.view()))?.states;
-        let path: Path = states.iter().map(|state| graphs[class].densities[state.index()]).collect();
+        let path: Path =
+            states.iter().map(|state| graphs[class].densities[state.index()]).collect();
         Ok((scaler.apply(frames.view()), Some(path)))
     };
     let prepared = frames.sequences.par_iter().zip(&frames.classes).map(prepare);

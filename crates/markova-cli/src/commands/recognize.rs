@@ -1,0 +1,143 @@
+//! `markova recognize`: the class of each sequence.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use markova::io::{Column, Dataset};
+use markova::recogniser::{Candidate, Confusion, Recogniser};
+use serde_json::{Value, json};
+
+use crate::data::DataOptions;
+use crate::output::{Table, print, print_json};
+use crate::{Global, confusion, destination, progress};
+
+/// Name the class of each sequence
+///
+/// If the data has labels, the result is scored against them.
+#[derive(Args)]
+pub struct Arguments {
+    /// A recogniser, from `markova train`
+    model: PathBuf,
+    /// The sequences
+    data: PathBuf,
+    /// List so many classes for each sequence, the likeliest first
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
+    nbest: NonZeroUsize,
+    /// Write the list as a CSV file, and print only the score
+    #[arg(short, long, value_name = "FILE.csv")]
+    output: Option<PathBuf>,
+    /// Draw the confusion matrix; the data must have labels
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    reading: DataOptions,
+}
+
+/// What was found for one sequence.
+struct Answer<'a> {
+    id: String,
+    truth: Option<&'a str>,
+    candidates: Vec<Candidate<'a>>,
+}
+
+pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
+    let Arguments { model, data: path, nbest, output, plot, reading } = &arguments;
+    destination::check(&[output.as_deref(), plot.as_deref()], &[model, path])?;
+    let recogniser = Recogniser::load(model)?;
+    let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
+    let answers = recognise(&recogniser, &data, nbest.get())?;
+    let scored =
+        answers.iter().filter_map(|answer| Some((answer.truth?, answer.candidates[0].label)));
+    let confusion = Some(Confusion::new(scored)).filter(|confusion| confusion.total() > 0);
+
+    if let Some(plot) = plot {
+        let Some(confusion) = &confusion else {
+            anyhow::bail!(
+                "{}: it has no labels to plot against; name their column with --label-column",
+                path.display()
+            );
+        };
+        confusion::plot(confusion, plot)?;
+    }
+    if let Some(output) = output {
+        let columns = columns(&answers);
+        let rows = (0..answers.len()).map(|row| columns.iter().map(move |column| column.cell(row)));
+        markova::io::write_csv(output, columns.iter().map(|column| &column.name), rows)?;
+    }
+    if global.json {
+        return print_json(&json(&answers, confusion.as_ref()));
+    }
+    let list = output.is_none().then(|| table(&answers).to_string());
+    let score = confusion.map(|confusion| confusion::report("accuracy", &confusion));
+    let parts: Vec<_> = list.into_iter().chain(score).collect();
+    if parts.is_empty() { Ok(()) } else { print(parts.join("\n\n")) }
+}
+
+fn recognise<'a>(
+    recogniser: &'a Recogniser,
+    data: &'a Dataset,
+    count: usize,
+) -> Result<Vec<Answer<'a>>> {
+    let spinner = progress::spinner("recognising");
+    let found = recogniser.recognise(&recogniser.observations(data)?)?;
+    drop(spinner);
+    found.notes.iter().for_each(progress::note);
+    let labels = || data.sequences.iter().filter_map(|sequence| sequence.label.as_deref());
+    let mut unknown = labels().filter(|label| recogniser.class_of(label).is_none());
+    if let Some(first) = unknown.next() {
+        let count = 1 + unknown.count();
+        progress::note(format_args!(
+            "sequences of classes that the recogniser lacks, such as {first:?}, which count as errors: {count}"
+        ));
+    }
+    let answer = |(k, sequence): (usize, &'a markova::io::Sequence)| Answer {
+        id: sequence.id.clone().unwrap_or_else(|| (k + 1).to_string()),
+        truth: sequence.label.as_deref().map(|label| recogniser.class_of(label).unwrap_or(label)),
+        candidates: found.best(k, count),
+    };
+    Ok(data.sequences.iter().enumerate().map(answer).collect())
+}
+
+/// A row for each sequence: its id, its truth if any has one, and each candidate.
+fn columns(answers: &[Answer]) -> Vec<Column> {
+    let text = |name: String, entry: &dyn Fn(&Answer) -> Option<String>| {
+        Column::of_symbols(name, answers.iter().map(entry).collect())
+    };
+    let mut columns = vec![text("sequence".into(), &|answer| Some(answer.id.clone()))];
+    if answers.iter().any(|answer| answer.truth.is_some()) {
+        columns.push(text("truth".into(), &|answer| answer.truth.map(str::to_owned)));
+    }
+    for rank in 0..answers[0].candidates.len() {
+        let suffix = if rank == 0 { String::new() } else { format!("_{}", rank + 1) };
+        columns.push(text(format!("hypothesis{suffix}"), &|answer| {
+            Some(answer.candidates[rank].label.to_owned())
+        }));
+        let confidences = answers.iter().map(|answer| answer.candidates[rank].confidence);
+        columns.push(Column::of_numbers(format!("confidence{suffix}"), confidences.collect()));
+    }
+    columns
+}
+
+fn table(answers: &[Answer]) -> Table {
+    let columns = columns(answers);
+    let mut table = Table::new(columns.iter().map(|column| &column.name));
+    for row in 0..answers.len() {
+        table.row(columns.iter().map(|column| match column.numbers() {
+            Some(confidences) => format!("{:.3}", confidences[row]),
+            None => column.text(row).unwrap_or_default().into_owned(),
+        }));
+    }
+    table
+}
+
+fn json(answers: &[Answer], confusion: Option<&Confusion>) -> Value {
+    let each = |entry: fn(&Answer) -> Value| answers.iter().map(entry).collect();
+    let mut object = confusion.map_or(json!({ "error_rate": null }), confusion::json);
+    object["sequences"] = each(|answer| json!(answer.id));
+    object["hypotheses"] = each(|answer| json!(answer.candidates[0].label));
+    object["confidences"] = each(|answer| json!(answer.candidates[0].confidence));
+    object["nbest"] = each(|answer| json!(answer.candidates));
+    object
+}
