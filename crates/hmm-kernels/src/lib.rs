@@ -21,5 +21,6 @@ pub mod quadrature;
 pub mod series;
 pub mod simd;
 pub mod spectrum;
+pub mod stochastic;
 pub mod transpose;
 pub mod wide;

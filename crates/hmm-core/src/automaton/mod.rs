@@ -10,7 +10,6 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use file::AutomatonFile;
-pub(crate) use reach::stationary_of;
 
 use crate::{Error, Result, StateId};
 

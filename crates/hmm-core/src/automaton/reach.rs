@@ -1,6 +1,7 @@
 //! Which states lead to which, and where a long run spends its time.
 
-use ndarray::{Array1, Array2, s};
+use hmm_kernels::stochastic::Eliminated;
+use ndarray::Array1;
 
 use super::Automaton;
 use crate::{Error, Result};
@@ -66,32 +67,10 @@ impl Automaton {
             .transitions()
             .select(ndarray::Axis(0), &kept)
             .select(ndarray::Axis(1), &kept);
+        let (mut values, mut among_kept) = (matrix.into_flat().to_vec(), vec![0.0; kept.len()]);
+        Eliminated::new(&mut values, kept.len()).stationary(&mut among_kept);
         let mut shares = Array1::zeros(self.states());
-        kept.into_iter()
-            .zip(stationary_of(matrix))
-            .for_each(|(state, share)| shares[state] = share);
+        kept.into_iter().zip(among_kept).for_each(|(state, share)| shares[state] = share);
         Ok(shares)
     }
-}
-
-/// The stationary distribution of an irreducible stochastic matrix, by Grassmann, Taksar and
-/// Heyman's elimination. It never subtracts, so even tiny shares are accurate.
-pub(crate) fn stationary_of(mut matrix: Array2<f64>) -> Array1<f64> {
-    let states = matrix.nrows();
-    for last in (1..states).rev() {
-        let (mut before, removed) = matrix.multi_slice_mut((s![..last, ..=last], s![last, ..last]));
-        let leaving = removed.sum().max(f64::MIN_POSITIVE.sqrt());
-        for mut row in before.outer_iter_mut() {
-            row[last] /= leaving;
-            let through = row[last];
-            row.iter_mut().zip(&removed).for_each(|(entry, onward)| *entry += through * onward);
-        }
-    }
-    let mut shares = Array1::zeros(states);
-    shares[0] = 1.0;
-    for state in 1..states {
-        shares[state] = (0..state).map(|from| shares[from] * matrix[[from, state]]).sum();
-        shares /= shares.sum();
-    }
-    shares
 }

@@ -95,7 +95,7 @@ impl<E: Emission> Hmm<E> {
             targets.zip(&row.values).for_each(|(target, &value)| *target = value);
         }
         let start = match rule {
-            StartRule::Stationary => stationary(states, &arcs).to_vec(),
+            StartRule::Stationary => stationary(states, &arcs),
             _ => list[0].values[..states].to_vec(),
         };
         let mut dynamics = self.dynamics().clone();

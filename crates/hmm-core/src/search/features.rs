@@ -1,5 +1,7 @@
 //! Views of the data without units, and ways to divide rows by them.
 
+use std::collections::HashMap;
+
 use ndarray::ArrayView2;
 use rand::{Rng, RngExt};
 
@@ -7,6 +9,9 @@ use crate::chance::draw;
 
 /// Lloyd's rounds after seeding. Training does the rest.
 const ROUNDS: usize = 2;
+/// The most scores of what follows a value, and the furthest that they look ahead.
+const MOST_SEQUELS: usize = 8;
+const MOST_SEQUEL_ROUNDS: usize = 3;
 /// Quantiles are read from about this many rows.
 const QUANTILE_ROWS: usize = 256;
 
@@ -69,9 +74,18 @@ impl Features {
         })
     }
 
-    pub fn beside(mut self, other: Self) -> Self {
-        self.columns.extend(other.columns);
-        self
+    /// The levels beside the spreads.
+    pub fn neighbourhoods(&self, radius: usize) -> Self {
+        let mut both = self.levels(radius);
+        both.columns.extend(self.spreads(radius).columns);
+        both
+    }
+
+    /// Some of the rows, on the scale of all.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let columns =
+            self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect());
+        Self { rows: rows.len(), columns: columns.collect() }
     }
 
     /// One column, drawn at random.
@@ -80,12 +94,40 @@ impl Features {
         Self { rows: self.rows, columns: vec![column] }
     }
 
+    /// Some random scores of the first column's values, each replaced a few times by the mean score
+    /// of the values that follow it. Values of one state come out alike, be they numbers or symbols.
+    /// It is `None` if most values differ.
+    pub fn sequels(&self, count: usize, rng: &mut dyn Rng) -> Option<Self> {
+        let mut known = HashMap::new();
+        let code = |value: &f64| {
+            let next = known.len();
+            (2 * next <= self.rows).then(|| *known.entry(value.to_bits()).or_insert(next))
+        };
+        let codes: Vec<_> = self.columns[0].iter().map(code).collect::<Option<_>>()?;
+        let rounds = rng.random_range(1..=MOST_SEQUEL_ROUNDS);
+        let column = |_| {
+            let scores: Vec<f64> = (0..known.len()).map(|_| rng.random()).collect();
+            let mut column = standardised(codes.iter().map(|&code| scores[code]).collect());
+            for _ in 0..rounds {
+                // One imaginary 0 keeps a rare value near the middle.
+                let mut sums = vec![(0.0, 1.0); known.len()];
+                for (&code, next) in codes.iter().zip(&column[1..]) {
+                    sums[code] = (sums[code].0 + next, sums[code].1 + 1.0);
+                }
+                column = codes.iter().map(|&code| sums[code].0 / sums[code].1).collect();
+            }
+            standardised(column)
+        };
+        let columns = (0..count.clamp(1, MOST_SEQUELS)).map(column).collect();
+        Some(Self { rows: self.rows, columns })
+    }
+
     /// The sum of the columns.
-    pub fn total(&self) -> Vec<f64> {
+    fn total(&self) -> Vec<f64> {
         (0..self.rows).map(|row| self.columns.iter().map(|column| column[row]).sum()).collect()
     }
 
-    /// Each row's class when [`total`](Self::total) is cut at some ascending shares of the rows.
+    /// Each row's class when the sum of the columns is cut at some ascending shares of the rows.
     pub fn cut(&self, shares: &[f64]) -> Vec<usize> {
         let values = self.total();
         let mut sorted: Vec<_> =

@@ -1,6 +1,5 @@
 //! Rough divisions of the rows into classes, from which runs start.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use rand::seq::SliceRandom;
@@ -10,11 +9,11 @@ use super::features::Features;
 use crate::Sequences;
 
 /// The rows on either side of one that give its level or spread, when visits are short.
-const NEAR: usize = 3;
+pub(super) const NEAR: usize = 3;
 /// The shortest window that a density starts from.
 const SHORTEST_WINDOW: usize = 4;
 /// The share of rows that [`Recipe::Values`] scatters, so that no class lacks a value altogether.
-const SCATTERED: f64 = 0.3;
+const SCATTERED: f64 = 0.2;
 
 /// A class for each row.
 pub(super) struct Guess {
@@ -38,7 +37,7 @@ pub(super) enum Recipe {
     Levels,
     /// Visits of one length, of which each density starts from one.
     Windows,
-    /// A random class for each value of a column that repeats its values.
+    /// k-means on what follows each value, for a column that repeats its values.
     Values,
     /// Each sequence cut into equal parts, in order.
     Uniform,
@@ -90,7 +89,7 @@ impl Recipe {
             Self::Clusters => features.clusters(count, rng),
             Self::Neighbourhoods => {
                 let radius = any_scale(NEAR, rows / (8 * count), rng);
-                features.levels(radius).beside(features.spreads(radius)).clusters(count, rng)
+                features.neighbourhoods(radius).clusters(count, rng)
             }
             Self::Quantiles => features.any_column(rng).cut(&equal()),
             Self::Spreads => features.spreads(any_scale(NEAR, 4 * NEAR, rng)).cut(&equal()),
@@ -98,8 +97,8 @@ impl Recipe {
                 let radius = any_scale(1, rows / (8 * count), rng) - 1;
                 features.any_column(rng).levels(radius).cut(&any_shares(count, rng))
             }
-            Self::Values => match by_value(&features.any_column(rng).total(), count, rng) {
-                Some(classes) => classes,
+            Self::Values => match features.any_column(rng).sequels(count - 1, rng) {
+                Some(sequels) => scattered(sequels.clusters(count, rng), count, rng),
                 None => features.any_column(rng).cut(&any_shares(count, rng)),
             },
             Self::Windows => return windows(rows, count, rng),
@@ -142,13 +141,9 @@ fn windows(rows: usize, count: usize, rng: &mut dyn Rng) -> Guess {
     Guess { classes, trusted: first..(first + length * count).min(rows) }
 }
 
-/// It is `None` for a column in which most values differ.
-fn by_value(values: &[f64], count: usize, rng: &mut dyn Rng) -> Option<Vec<usize>> {
-    let mut homes = HashMap::new();
-    let class = |value: &f64| {
-        let home = *homes.entry(value.to_bits()).or_insert_with(|| rng.random_range(0..count));
-        let class = if rng.random_bool(SCATTERED) { rng.random_range(0..count) } else { home };
-        (2 * homes.len() <= values.len()).then_some(class)
-    };
-    values.iter().map(class).collect()
+fn scattered(mut classes: Vec<usize>, count: usize, rng: &mut dyn Rng) -> Vec<usize> {
+    for class in &mut classes {
+        *class = if rng.random_bool(SCATTERED) { rng.random_range(0..count) } else { *class };
+    }
+    classes
 }

@@ -4,6 +4,7 @@ mod choice;
 mod features;
 mod guess;
 mod matching;
+mod mend;
 mod order;
 mod race;
 mod seed;
@@ -138,7 +139,7 @@ impl Search {
             return Err(Error::Unsupported("a fit needs at least one start".into()));
         }
         match labelled_rows(data) {
-            rows if rows == data.rows() => return Seeder::new(shape, data, keeping)?.labelled(),
+            rows if rows == data.rows() => return Seeder::new(shape, data, keeping)?.counted(rule),
             0 if data.rows() < shape.states() => {
                 return Err(Error::InvalidData(format!(
                     "{} states cannot be fitted to {} rows; ask for fewer states",

@@ -6,7 +6,8 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::guess::Recipe;
+use super::guess::{NEAR, Recipe};
+use super::mend::Diagnosis;
 use super::seed::Seeder;
 use super::{Progress, Search, Watch, labelled_rows};
 use crate::training::Run;
@@ -24,6 +25,9 @@ const FINALISTS: usize = 2;
 const HOPE: f64 = 20.0;
 /// A short run is over with this much left to gain in a thousand frames.
 const TOLERANCE: f64 = 0.02;
+/// A mended model has this many updates to gain this much.
+const MENDING_UPDATES: usize = 12;
+const LEAST_MENDING: f64 = 0.5;
 /// Rows × states below which a round is over before another thread would wake.
 const LEAST_SHARED: usize = 2_000;
 
@@ -41,6 +45,18 @@ fn compare<E: Learn>(a: &Run<E>, b: &Run<E>) -> Ordering {
     left_out(a).cmp(&left_out(b)).then(b.objective().total_cmp(&a.objective()))
 }
 
+fn may_reach<E: Learn>(run: &Run<E>, objective: f64) -> bool {
+    !run.is_over() && run.objective() + HOPE * run.gain(2) > objective
+}
+
+/// Continues a run for a while, and returns it if it passes an objective.
+fn overtake<E: Learn>(mut run: Run<E>, objective: f64) -> Option<Run<E>> {
+    while run.report().iterations() < MENDING_UPDATES && may_reach(&run, objective) {
+        run.step().ok()?;
+    }
+    (run.objective() > objective && run.report().left_out.is_empty()).then_some(run)
+}
+
 impl<'a, E: Learn> Race<'a, E> {
     pub fn new(search: &'a Search, seeder: &'a Seeder<'a, E>, rule: &'a Rule<E>) -> Self {
         let training = Training { tolerance: TOLERANCE, ..search.training.clone() };
@@ -50,7 +66,36 @@ impl<'a, E: Learn> Race<'a, E> {
     /// The best model found.
     pub fn winner(&self, watch: Watch) -> Result<Hmm<E>> {
         let runs = self.each((0..self.starts()).collect(), |index| self.start(index))?;
-        Ok(self.best_of(runs, watch)?.model().clone())
+        let best = self.best_of(runs, watch)?;
+        Ok(self.mend(best, watch).model().clone())
+    }
+
+    /// Tries to improve on the best run by dividing one state and giving up another.
+    fn mend<'r>(&'r self, mut best: Run<'r, E>, watch: Watch) -> Run<'r, E> {
+        let (seeder, states) = (self.seeder, self.seeder.shape.states());
+        if states < 3
+            || seeder.particular
+            || seeder.shape.emission().memory() > 0
+            || self.starts() == 1
+        {
+            return best;
+        }
+        let (rng, near) = (&mut self.rng(self.starts()), seeder.features.neighbourhoods(NEAR));
+        for _ in 0..states {
+            let Ok(diagnosis) = Diagnosis::new(seeder, best.model()) else { break };
+            let better = [&seeder.features, &near].into_iter().find_map(|features| {
+                watch(Progress::Searching { states, running: 1 }).continue_value()?;
+                let path = diagnosis.mended(features, rng).ok()??;
+                let model = seeder.following(&path, 0..path.len(), rng).ok()?;
+                let run = Run::new(&self.training, &model, seeder.data, self.rule).ok()?;
+                overtake(run, best.objective() + LEAST_MENDING)
+            });
+            match better {
+                Some(run) => best = run,
+                None => break,
+            }
+        }
+        best
     }
 
     fn starts(&self) -> usize {
@@ -116,9 +161,7 @@ impl<'a, E: Learn> Race<'a, E> {
             runs.sort_by(compare);
             places = places.div_ceil(2).max(FINALISTS);
             let (best, rivals) = (runs[0].objective(), runs.split_off(1));
-            let hopeful =
-                |run: &Run<E>| !run.is_over() && run.objective() + HOPE * run.gain(2) > best;
-            runs.extend(rivals.into_iter().filter(hopeful).take(places - 1));
+            runs.extend(rivals.into_iter().filter(|run| may_reach(run, best)).take(places - 1));
             if runs.len() == 1 {
                 break;
             }

@@ -12,8 +12,8 @@ use super::guess::{Guess, Recipe};
 use super::{labelled_rows, matching};
 use crate::chance::reestimate;
 use crate::{
-    Automaton, DensityId, Duration, Dynamics, Group, Hmm, Learn, Regularisation, Result, Sequences,
-    StateId,
+    Alignment, Automaton, DensityId, Duration, Dynamics, Group, Hmm, Learn, Regularisation, Result,
+    Rule, Sequences, StateId,
 };
 
 /// The least weight of the prior in a start. Training would keep a zero that a guess left.
@@ -78,6 +78,13 @@ impl<'a, E: Learn> Seeder<'a, E> {
         let densities: Vec<_> = known.iter().map(|&row| densities[row]).collect();
         let frames = self.frames.select(ndarray::Axis(0), &known);
         self.assemble(&path, frames.view(), &densities, &mut Xoshiro256PlusPlus::seed_from_u64(0))
+    }
+
+    /// The model for data in which every row has a label. Where a rule's update has a closed form,
+    /// this is the fit itself.
+    pub fn counted(&self, rule: &Rule<E>) -> Result<Hmm<E>> {
+        let model = self.labelled()?.conformed(rule)?;
+        model.update(&model.statistics(self.data, Alignment::Soft)?, rule)
     }
 
     /// The model that a recipe suggests.

@@ -9,6 +9,7 @@ mod rule;
 mod run;
 mod start;
 mod statistics;
+mod tied;
 mod update;
 
 pub(crate) use covariates::regressions;

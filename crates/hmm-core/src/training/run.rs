@@ -145,7 +145,7 @@ impl<'a, E: Learn> Run<'a, E> {
         let (last, earlier) = (self.gain(1), self.gain(2) - self.gain(1));
         let to_come = match self.reach {
             _ if last <= f64::EPSILON * self.at.objective.abs() => 0.0,
-            Some(_) => self.gain(SETTLED),
+            Some(_) => self.gain(SETTLED).abs(),
             // What is left if the gains keep shrinking at their latest rate.
             None if last < earlier && earlier.is_finite() => last / (1.0 - last / earlier),
             None => f64::INFINITY,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::statistics::Sums;
-use super::{Rule, StartRule, Statistics, covariates, durations, start};
+use super::{Rule, StartRule, Statistics, covariates, durations, start, tied};
 use crate::chance::reestimate;
 use crate::hmm::Graph;
 use crate::{Automaton, Dynamics, Emission, Group, Hmm, Learn, Result, Transition};
@@ -24,7 +24,7 @@ impl<E: Learn> Hmm<E> {
         self.check_rule(rule)?;
         let counts = self.own_counts(&sums);
         let (mut arcs, mut end) = (automaton.arcs().to_vec(), automaton.end().map(<[f64]>::to_vec));
-        let mut dynamics = self.dynamics().clone();
+        let (mut dynamics, mut shares) = (self.dynamics().clone(), None);
         let observed = |arc: usize| counts.arcs[arc] + rule.arc_counts[arc];
         match (&mut dynamics, self.graph(), &rule.start) {
             _ if rule.freezes(Group::Transitions) => {}
@@ -32,8 +32,13 @@ impl<E: Learn> Hmm<E> {
                 covariates::update(logits, sums.effects, rule, &mut arcs, covariates);
             }
             (_, _, StartRule::Stationary | StartRule::Leaning(_)) => {
-                let arc_counts: Vec<_> = (0..arcs.len()).map(observed).collect();
-                start::update_transitions(&mut arcs, &arc_counts, &counts.starts, &rule.start);
+                let arc_counts = (0..arcs.len()).map(observed);
+                shares = Some(tied::update_transitions(
+                    &mut arcs,
+                    arc_counts,
+                    &counts.starts,
+                    &rule.start,
+                ));
             }
             _ => {
                 self.update_transitions(&mut arcs, end.as_deref_mut(), observed, &counts.ends, rule)
@@ -47,8 +52,12 @@ impl<E: Learn> Hmm<E> {
                 rule.count_beside(automaton.arc_range(state))
             });
         }
-        let (start, empty) =
-            start::update(automaton, &arcs, (&counts.starts, statistics.empty), &rule.start);
+        let (start, empty) = start::update(
+            automaton,
+            (&arcs, shares),
+            (&counts.starts, statistics.empty),
+            &rule.start,
+        );
         let emission = self.emission().update(sums.emission, &rule.emission)?;
         Self::from_parts(
             Automaton::from_valid(start, arcs, end, empty),
@@ -69,7 +78,7 @@ impl<E: Learn> Hmm<E> {
         match rule.start {
             StartRule::Stationary => {
                 let automaton = automaton.open_ended()?;
-                let start = start::stationary(automaton.states(), automaton.arcs()).to_vec();
+                let start = start::stationary(automaton.states(), automaton.arcs());
                 self.with_automaton(automaton.with_start(start)?)
             }
             _ => self.with_automaton(automaton),
