@@ -49,6 +49,26 @@ fn local_means(values: impl Iterator<Item = f64>, radius: usize) -> Vec<f64> {
     (0..rows).map(mean).collect()
 }
 
+/// Moves a cut of standardised values to midway between the means on its sides. Returns what two
+/// Gaussians then gain over one for each value, and which values lie above.
+fn two_means(values: &[f64], mut cut: f64) -> (f64, Vec<bool>) {
+    let (mut gain, mut sides) = (f64::NEG_INFINITY, Vec::new());
+    for _ in 0..ROUNDS {
+        sides = values.iter().map(|&x| x > cut).collect();
+        let share = sides.iter().filter(|&&above| above).count() as f64 / values.len() as f64;
+        if !(share > 0.0 && share < 1.0) {
+            break;
+        }
+        let sum: f64 = values.iter().map(|&x| if x > cut { x } else { 0.0 }).sum();
+        let upper = sum / (share * values.len() as f64);
+        let lower = -upper * share / (1.0 - share);
+        let entropy = -share * share.ln() - (1.0 - share) * (1.0 - share).ln();
+        gain = -0.5 * (1.0 + upper * lower).max(f64::EPSILON).ln() - entropy;
+        cut = (upper + lower) / 2.0;
+    }
+    (gain, sides)
+}
+
 impl Features {
     pub fn new(frames: ArrayView2<f64>) -> Self {
         let columns = frames.columns().into_iter().map(|column| standardised(column.to_vec()));
@@ -81,11 +101,19 @@ impl Features {
         both
     }
 
-    /// Some of the rows, on the scale of all.
-    pub fn select(&self, rows: &[usize]) -> Self {
-        let columns =
-            self.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect());
-        Self { rows: rows.len(), columns: columns.collect() }
+    /// Divides some rows in two where one column has its clearest gap.
+    pub fn halves(&self, rows: &[usize]) -> [Vec<usize>; 2] {
+        let cuts = self.columns.iter().flat_map(|column| {
+            let values = standardised(rows.iter().map(|&row| column[row]).collect());
+            let (least, most) = values.iter().fold((0.0, 0.0), |(a, b), x| (x.min(a), x.max(b)));
+            // A rare regime lies far from the mean.
+            [0.0, (least + most) / 2.0].map(|cut| two_means(&values, cut))
+        });
+        let mut halves = [Vec::new(), Vec::new()];
+        if let Some((_, sides)) = cuts.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            rows.iter().zip(sides).for_each(|(&row, above)| halves[usize::from(above)].push(row));
+        }
+        halves
     }
 
     /// One column, drawn at random.

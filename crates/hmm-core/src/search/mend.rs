@@ -36,7 +36,7 @@ impl<'a, E: Learn> Diagnosis<'a, E> {
     /// A path in which the least needed state takes over half of the one that gains most from being
     /// divided by some features, if any gains.
     pub fn mended(&self, features: &Features, rng: &mut dyn Rng) -> Result<Option<Vec<usize>>> {
-        let halves: Vec<_> = self.rows.iter().map(|rows| halves(features, rows, rng)).collect();
+        let halves: Vec<_> = self.rows.iter().map(|rows| features.halves(rows)).collect();
         let gains = self.gains(&halves, rng)?;
         let states = 0..self.rows.len();
         let divided = states.clone().max_by(|&a, &b| gains[a].total_cmp(&gains[b]));
@@ -88,13 +88,4 @@ impl<'a, E: Learn> Diagnosis<'a, E> {
         };
         Ok(self.rows.iter().enumerate().map(gain).collect())
     }
-}
-
-fn halves(features: &Features, rows: &[usize], rng: &mut dyn Rng) -> [Vec<usize>; 2] {
-    let mut halves = [Vec::new(), Vec::new()];
-    if !rows.is_empty() {
-        let sides = features.select(rows).clusters(2, rng);
-        rows.iter().zip(sides).for_each(|(&row, side)| halves[side].push(row));
-    }
-    halves
 }

@@ -12,12 +12,12 @@ use super::guess::{Guess, Recipe};
 use super::{labelled_rows, matching};
 use crate::chance::reestimate;
 use crate::{
-    Alignment, Automaton, DensityId, Duration, Dynamics, Group, Hmm, Learn, Regularisation, Result,
-    Rule, Sequences, StateId,
+    Alignment, Automaton, DensityId, Domain, Duration, Dynamics, Group, Hmm, Learn, Regularisation,
+    Result, Rule, Sequences, StateId,
 };
 
-/// The least weight of the prior in a start. Training would keep a zero that a guess left.
-const PRIOR: f64 = 0.5;
+/// The weight of the prior in a start for symbols, whose chances grow only slowly from near 0.
+const TABLE_PRIOR: f64 = 0.5;
 /// Each state gets this many imaginary steps, spread as in the shape.
 const IMAGINED_STEPS: f64 = 1.0;
 /// A state that a guess leaves out takes this many rows from the others.
@@ -46,7 +46,11 @@ impl<'a, E: Learn> Seeder<'a, E> {
         mut keeping: Regularisation,
     ) -> Result<Self> {
         let frames = shape.trellis().emission_frames(data)?;
-        keeping.prior = Some(keeping.prior.unwrap_or(0.0).max(PRIOR));
+        // A start needs the family's safeguards, and training would keep a zero that it had.
+        let parameters = shape.emission().parameters();
+        let is_table = parameters.iter().all(|parameter| parameter.domain == Domain::Simplex);
+        keeping.prior = is_table.then_some(TABLE_PRIOR);
+        keeping.floor = keeping.floor.filter(|&floor| floor > 0.0);
         Ok(Self {
             features: Features::new(frames.slice(s![.., ..shape.emission().columns()])),
             particular: labelled_rows(data) > 0 || matching::tells_states_apart(shape, &keeping),
