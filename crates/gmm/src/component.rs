@@ -5,6 +5,8 @@ use std::f64::consts::TAU;
 use hmm_kernels::linalg::{Singular, cholesky, invert_lower};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
+use crate::values::log_product;
+
 /// A covariance matrix.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Covariance {
@@ -67,12 +69,12 @@ impl Covariance {
     pub(crate) fn inverse(&self) -> Result<(Self, f64), Singular> {
         match self {
             Self::Diagonal(variances) if variances.iter().all(|v| v.is_normal() && *v > 0.0) => {
-                Ok((Self::Diagonal(variances.recip()), variances.ln().sum()))
+                Ok((Self::Diagonal(variances.recip()), 2.0 * log_product(variances.sqrt().iter())))
             }
             Self::Diagonal(_) => Err(Singular),
             Self::Full(matrix) => {
                 let whitening = invert_lower(cholesky(matrix.view())?.view())?;
-                let log_determinant = -2.0 * whitening.diag().ln().sum();
+                let log_determinant = -2.0 * log_product(whitening.diag().iter());
                 Ok((Self::Full(whitening.t().dot(&whitening)), log_determinant))
             }
         }

@@ -172,7 +172,7 @@ impl Values {
         }
         if self.shape.form != Form::Full {
             whitening.extend(covariance.iter().map(|variance| variance.sqrt().recip()));
-            return Ok(-0.5 * covariance.iter().map(|variance| variance.ln()).sum::<f64>());
+            return Ok(log_product(whitening[whitening.len() - self.columns..].iter()));
         }
         let matrix = square(covariance, self.columns);
         let symmetric = matrix.indexed_iter().all(|((i, j), entry)| {
@@ -186,7 +186,7 @@ impl Values {
             .and_then(|lower| invert_lower(lower.view()))
             .map_err(|_| self.fault(component, "has a covariance that is not positive definite"))?;
         whitening.extend(&inverse);
-        Ok(inverse.diag().ln().sum())
+        Ok(log_product(inverse.diag().iter()))
     }
 
     /// Checks the parameters and prepares them for scoring.
@@ -216,6 +216,17 @@ impl Values {
         }
         Ok(Mixtures { values: self, whitening, log_peaks, log_weights, tables: Tables::default() })
     }
+}
+
+/// Σ ln x in few logarithms, for factors whose squares are normal numbers.
+pub(crate) fn log_product<'a>(factors: impl Iterator<Item = &'a f64>) -> f64 {
+    const SAFE: Range<f64> = 1e-150..1e150;
+    let (log, product) =
+        factors.fold((0.0, 1.0), |(log, product), factor| match product * factor {
+            product if SAFE.contains(&product) => (log, product),
+            product => (log + f64::ln(product), 1.0),
+        });
+    log + product.ln()
 }
 
 pub(crate) fn square(values: &[f64], side: usize) -> ArrayView2<'_, f64> {

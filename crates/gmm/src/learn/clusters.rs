@@ -2,13 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use hmm_core::Result;
 use hmm_core::chance::draw;
+use hmm_core::{DensityId, Group, Learn, Regularisation, Result};
 use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 use rand::{Rng, RngExt};
 
-use super::survey::{Scales, Survey, moments};
-use crate::Mixtures;
+use super::survey::{Scales, Survey, chosen_rows, moments};
+use crate::{Form, Mixtures, MixturesRule};
 
 /// The centres move at most so many times.
 const MOST_MOVES: usize = 10;
@@ -51,43 +51,33 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn run(&self, count: usize, rng: &mut dyn Rng) -> Result<Clusters> {
-        let (mut centres, mut owners) = (self.scattered_centres(count, rng)?, Vec::new());
+        let (mut model, mut owners) =
+            (self.model(&self.scattered_centres(count, rng)?)?, Vec::new());
+        let only_means =
+            Regularisation { frozen: vec![Group::Variances], ..Regularisation::none() };
+        let rule = MixturesRule::new(self.points.view(), Form::Diagonal, &only_means)?;
         for _ in 0..MOST_MOVES {
-            let nearest: Vec<_> =
-                self.scores(&centres)?.outer_iter().map(position_of_largest).collect();
+            let scores = model.log_densities(self.points.view())?;
+            let nearest: Vec<_> = scores.outer_iter().map(position_of_largest).collect();
             if nearest == owners {
                 break;
             }
             owners = nearest;
-            self.recentre(&mut centres, &owners);
+            let assignment: Vec<_> = owners.iter().copied().map(DensityId::new).collect();
+            model = model.fit_assigned(self.points.view(), &assignment, &rule)?;
         }
-        let squares = (self.points - centres.select(Axis(0), &owners)).pow2();
+        let centres = Array2::from_shape_vec((count, self.units.len()), model.values.means)
+            .expect("each centre has a mean");
+        let squares = (self.points - chosen_rows(centres.view(), &owners)).pow2();
         let variances = moments(squares.view()).0;
         let variances = variances.mapv(|v| if v > f64::EPSILON.powi(2) { v } else { 1.0 });
         Ok(Clusters { centres, variances })
     }
 
-    /// Points × centres: minus half the squared distance, plus a constant for each point.
-    fn scores(&self, centres: &Array2<f64>) -> Result<Array2<f64>> {
+    /// Gaussians whose scores are minus half the squared distance, plus a constant for each point.
+    fn model(&self, centres: &Array2<f64>) -> Result<Mixtures> {
         let units = self.units.broadcast(centres.dim()).expect("the columns are the same");
-        Mixtures::diagonal(centres.view(), units)?.log_densities(self.points.view())
-    }
-
-    fn recentre(&self, centres: &mut Array2<f64>, owners: &[usize]) {
-        let (mut sums, mut counts) = (Array2::zeros(centres.dim()), Array2::zeros(centres.dim()));
-        for (point, &owner) in self.points.outer_iter().zip(owners) {
-            Zip::from(sums.row_mut(owner)).and(counts.row_mut(owner)).and(point).for_each(
-                |sum: &mut f64, count: &mut f64, x| {
-                    *sum += if x.is_nan() { 0.0 } else { *x };
-                    *count += f64::from(!x.is_nan());
-                },
-            );
-        }
-        Zip::from(centres).and(&sums).and(&counts).for_each(|centre, sum, &count| {
-            if count > 0.0 {
-                *centre = sum / count;
-            }
-        });
+        Mixtures::diagonal(centres.view(), units)
     }
 
     /// Greedy k-means++: each centre is the best of a few points drawn by their squared distance
@@ -109,7 +99,7 @@ impl Search<'_> {
             let mut candidates =
                 self.points.select(Axis(0), &(0..trials).map(row).collect::<Vec<_>>());
             candidates.zip_mut_with(&means, |x, mean| *x = if x.is_nan() { *mean } else { *x });
-            let scores = self.scores(&candidates)?;
+            let scores = self.model(&candidates)?.log_densities(self.points.view())?;
             let left = |scores| {
                 Zip::from(scores)
                     .and(&perfect)

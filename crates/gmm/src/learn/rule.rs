@@ -6,7 +6,7 @@ use hmm_core::{Error, Group, Regularisation, Result};
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::survey::{Survey, moments, without_zeros};
-use crate::values::square;
+use crate::values::{log_product, square};
 use crate::{Covariance, Form, Mixtures};
 
 /// How [`Mixtures`] are updated. [`Learn::rule`](hmm_core::Learn::rule) makes one for a data set,
@@ -108,7 +108,7 @@ impl MixturesRule {
             } else {
                 whitening.iter().zip(&self.imagined).map(|(w, s)| w * s * w).sum()
             };
-            trace - 2.0 * diagonal.map(|w| w.ln()).sum::<f64>() - self.log_volume
+            trace - 2.0 * log_product(diagonal) - self.log_volume
         });
         self.prior * (weights - 0.5 * misfits.sum::<f64>())
     }

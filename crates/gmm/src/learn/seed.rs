@@ -1,12 +1,12 @@
 //! A first model from frames that are assigned to densities.
 
 use hmm_core::{DensityId, Emission, Error, Group, Learn, Result, Sequences};
-use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, ArrayView1, ArrayView2};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::clusters::Clusters;
-use super::survey::{moments, without_zeros};
+use super::survey::{chosen_rows, moments, without_zeros};
 use super::{MixturesRule, too_large};
 use crate::values::Values;
 use crate::{Component, Covariance, Mixtures};
@@ -53,14 +53,19 @@ fn clustered(
 ) -> Result<Vec<Vec<Component>>> {
     let mut rows = vec![Vec::new(); template.densities()];
     assignment.iter().enumerate().for_each(|(row, owner)| rows[owner.index()].push(row));
-    let (centre, variances) = moments(data.frames());
+    let samples: Vec<_> = (rows.iter().zip(template.values.ranges()))
+        .map(|(rows, own)| {
+            rows.sample(rng, FRAMES_PER_CENTRE * own.len()).copied().collect::<Vec<_>>()
+        })
+        .collect();
+    let all = chosen_rows(data.frames(), &samples.concat());
+    let (centre, variances) = moments(all.view());
     if variances.iter().any(|variance| !variance.is_finite()) {
         return Err(too_large());
     }
-    let units = without_zeros(&variances, data.frames()).sqrt();
+    let units = without_zeros(&variances, all.view()).sqrt();
     let density = |(rows, given): (&Vec<usize>, Vec<Component>)| {
-        let sample: Vec<_> = rows.sample(rng, FRAMES_PER_CENTRE * given.len()).copied().collect();
-        let points = (data.frames().select(Axis(0), &sample) - &centre) / &units;
+        let points = (chosen_rows(data.frames(), rows) - &centre) / &units;
         let clusters = Clusters::find(&points, given.len(), rng)?;
         let mut variances: Array1<f64> = clusters.variances * units.pow2();
         variances.iter_mut().zip(&rule.floors).for_each(|(own, floor)| *own = own.max(*floor));
@@ -72,5 +77,5 @@ fn clustered(
         };
         Ok(clusters.centres.outer_iter().zip(&given).map(component).collect())
     };
-    rows.iter().zip(template.unpacked()).map(density).collect()
+    samples.iter().zip(template.unpacked()).map(density).collect()
 }

@@ -4,8 +4,10 @@
 //! make it many orders too large. So defaults go by how closely distinct values lie where they lie
 //! closest, and by how much room a much-repeated value has.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+/// Columns are summed over so many rows at a time, which stay in the cache.
+const BLOCK: usize = 64;
 /// Scales are measured on at most so many rows.
 const SAMPLE: usize = 1024;
 /// A crowd is this share of the distinct values …
@@ -30,6 +32,11 @@ pub(super) struct Scales {
     pub local: f64,
     /// That of an even spread over the room of its most repeated value.
     pub grain: f64,
+}
+
+/// Some rows of a matrix; several times faster than `select` when rows are short.
+pub(super) fn chosen_rows(matrix: ArrayView2<f64>, rows: &[usize]) -> Array2<f64> {
+    Array2::from_shape_fn((rows.len(), matrix.ncols()), |(i, j)| matrix[[rows[i], j]])
 }
 
 /// Positions spread over a length by the golden ratio, so as to keep step with no period.
@@ -90,9 +97,7 @@ pub(super) struct Survey {
 
 impl Survey {
     pub fn of(frames: ArrayView2<f64>) -> Self {
-        let rows = spread(frames.nrows());
-        let sample =
-            Array2::from_shape_fn((rows.len(), frames.ncols()), |(i, j)| frames[[rows[i], j]]);
+        let sample = chosen_rows(frames, &spread(frames.nrows()));
         let scales = sample.columns().into_iter().zip(frames.columns()).map(|(some, all)| {
             let scales = Scales::of(some.iter().copied());
             if scales.overall > 0.0 || some.len() == all.len() {
@@ -116,23 +121,29 @@ impl Survey {
 
 /// The mean and variance of the values that are present in each column; zeros if there are none.
 pub(super) fn moments(frames: ArrayView2<f64>) -> (Array1<f64>, Array1<f64>) {
-    let average = |about: &Array1<f64>, term: fn(f64) -> f64| {
-        let (mut sums, mut counts) = (Array1::zeros(about.len()), Array1::zeros(about.len()));
-        for row in frames.rows() {
-            Zip::from(&mut sums).and(&mut counts).and(row).and(about).for_each(
-                |sum: &mut f64, count: &mut f64, x, about| {
-                    *sum += if x.is_finite() { term(x - about) } else { 0.0 };
-                    *count += f64::from(x.is_finite());
-                },
-            );
-        }
-        sums / counts.mapv(|count| count.max(1.0))
-    };
     let first =
         frames.map_axis(Axis(0), |column| *column.iter().find(|x| x.is_finite()).unwrap_or(&0.0));
-    let means = average(&first, |gap| gap) + first;
-    let variances = average(&means, |gap| gap * gap);
+    let means = average(frames, &first, |gap| gap) + first;
+    let variances = average(frames, &means, |gap| gap * gap);
     (means, variances)
+}
+
+/// Each column's mean of a function of its values' distances from a centre.
+fn average(
+    frames: ArrayView2<f64>,
+    centre: &Array1<f64>,
+    term: impl Fn(f64) -> f64,
+) -> Array1<f64> {
+    let mut totals = vec![(0.0, 0.0); centre.len()];
+    for block in frames.axis_chunks_iter(Axis(0), BLOCK) {
+        for ((total, column), centre) in totals.iter_mut().zip(block.columns()).zip(centre) {
+            let add = |(sum, count), x: &f64| {
+                if x.is_finite() { (sum + term(x - centre), count + 1.0) } else { (sum, count) }
+            };
+            *total = column.fold(*total, add);
+        }
+    }
+    totals.into_iter().map(|(sum, count)| sum / f64::max(count, 1.0)).collect()
 }
 
 /// Gives constant columns, which have no scale, the mean of the others'. If all are constant, it is

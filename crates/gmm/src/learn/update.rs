@@ -88,6 +88,7 @@ impl Pool<'_> {
     }
 
     /// Updates the one variance of some columns.
+    #[inline(always)]
     fn update_variances(&self, variances: &mut [f64], columns: Range<usize>) {
         let rule = self.rule;
         let (mut count, mut scatter) = (0.0, 0.0);

@@ -2,12 +2,11 @@
 
 use super::strip::load_ahead;
 use super::{Gaussians, Moments};
+use crate::memory::Aligned;
 use crate::{simd::*, vectorised};
 
 /// A value for each of eight densities.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
-pub struct Eight([f64; 8]);
+type Eight = [f64; 8];
 
 /// Whether this layout can hold the model, and its idle lanes cost less than transposing would.
 #[inline]
@@ -22,19 +21,22 @@ pub fn suits(model: &Gaussians, frames: &[f64]) -> bool {
 /// For each group of eight densities: their log peaks, then each column's means and scales.
 #[inline]
 fn table<'a>(model: &Gaussians<'a>) -> &'a [Eight] {
-    model.tables.abreast.get_or_init(|| {
+    let table = model.tables.abreast.get_or_init(|| {
         let height = 1 + 2 * model.columns;
-        let mut table = vec![Eight([0.0; 8]); model.densities().div_ceil(8) * height];
-        for (k, scales) in model.whitening.chunks(model.columns).enumerate() {
-            let columns = model.mean(k).iter().zip(scales).flat_map(|(mean, scale)| [mean, scale]);
-            let own = [&model.log_peaks[k]].into_iter().chain(columns);
-            table[k / 8 * height..]
-                .iter_mut()
-                .zip(own)
-                .for_each(|(row, value)| row.0[k % 8] = *value);
+        let mut table = Aligned::filled(8 * model.densities().div_ceil(8) * height, 0.0);
+        for (k, &log_peak) in model.log_peaks.iter().enumerate() {
+            let own = &mut table.as_chunks_mut::<8>().0[k / 8 * height..][..height];
+            own[0][k % 8] = log_peak;
+            let values = model.mean(k).iter().zip(&model.whitening[k * model.columns..]);
+            for ([means, scales], (&mean, &scale)) in
+                own[1..].as_chunks_mut().0.iter_mut().zip(values)
+            {
+                (means[k % 8], scales[k % 8]) = (mean, scale);
+            }
         }
         table
-    })
+    });
+    table.as_chunks().0
 }
 
 /// Fills `scores`, and returns whether they are right, which they are if no value is missing.
@@ -101,13 +103,13 @@ fn score_tile<S: Simd, V: Lanes<S>, const F: usize>(
     let pairs = &table[1..].as_chunks::<2>().0[..columns];
     let mut squares = [V::splat(simd, 0.0); F];
     for (j, [means, scales]) in pairs.iter().enumerate() {
-        let (means, scales) = (V::load(simd, &means.0, 0), V::load(simd, &scales.0, 0));
+        let (means, scales) = (V::load(simd, means, 0), V::load(simd, scales, 0));
         for f in 0..F {
             let z = (means - rows[f][j]) * scales;
             squares[f] = z.mul_add(z, squares[f]);
         }
     }
-    let (peaks, mut total) = (V::load(simd, &table[0].0, 0), squares[0]);
+    let (peaks, mut total) = (V::load(simd, &table[0], 0), squares[0]);
     let roomy = (F - 1) * stride + V::LEN <= scores.len();
     for (f, squares) in squares.into_iter().enumerate() {
         let score = squares.mul_add(-0.5, peaks);
@@ -170,8 +172,7 @@ impl Block<'_> {
             (self.model.columns, self.model.densities(), V::splat(simd, 0.0));
         let mut means = [zero; T];
         for (t, mean) in means.iter_mut().enumerate() {
-            *mean =
-                V::load(simd, &self.table[group * (1 + 2 * columns) + 1 + 2 * (column + t)].0, 0);
+            *mean = V::load(simd, &self.table[group * (1 + 2 * columns) + 1 + 2 * (column + t)], 0);
         }
         let mut sets = [Sums { count: zero, first: [zero; T], second: [zero; T] }; U];
         let rows = self.frames.len() / columns;

@@ -3,15 +3,18 @@
 use fearless_simd::u64x8;
 
 use super::moments::Chosen;
-use super::strip::{HEIGHT, Line, Lines, exponentiate};
+use super::strip::{HEIGHT, Line, Lines, exponentiate, in_parts, load_ahead, read, write};
 use super::{Gaussians, Moments, terms};
 use crate::math::ln;
+use crate::memory::Scratch;
 use crate::{simd::*, vectorised};
 
-/// Frames are shared out so many at a time.
+/// Frames are shared out at most so many at a time.
 const BATCH: usize = 8 * HEIGHT;
-/// A weight below this share of what a component already has is lost in the rounding of its sums.
-const NEGLIGIBLE: f64 = 1e-20;
+/// A batch has about this many values, so that every component finds it in the nearest cache.
+const BATCH_VALUES: usize = 4000;
+/// A weight below this share of what a component already has is less than the rounding of its sums.
+const NEGLIGIBLE: f64 = 1e-17;
 
 /// Weighted rows, with room for a whole vector after them.
 struct Rows {
@@ -32,32 +35,42 @@ impl Rows {
         self.len += usize::from(weight > least);
     }
 
-    /// Becomes those of some rows that matter to a component which has the weight `before`, and
-    /// returns the weight of all. `shares` has a line for each strip of them.
-    fn choose<'a>(
+    /// Becomes those of some packed rows whose weight is above `least`, and returns their total.
+    /// A row's weight is its share, in every `step`-th line, times its scale.
+    fn choose(
         &mut self,
-        rows: &Self,
-        shares: impl Iterator<Item = &'a Line> + Clone,
-        before: f64,
+        (shares, step): (&[Line], usize),
+        scales: &[[f64; 8]],
+        width: u64,
+        least: f64,
     ) -> f64 {
-        let vectors = rows.len.div_ceil(8);
         vectorised!(simd => {
-            let mut total = f64x8::splat(simd, 0.0);
-            for weights in shares.clone().flatten().take(vectors) {
-                total += f64x8::load(simd, weights, 0);
-            }
-            let (total, mut len) = (total.reduce_sum(), 0);
-            let least = NEGLIGIBLE * (before + total);
-            for (weights, starts) in shares.flatten().zip(&rows.starts.as_chunks::<8>().0[..vectors]) {
-                let weights = f64x8::load(simd, weights, 0);
+            let mut starts = u64x8::from_fn(simd, |lane| lane as u64 * width);
+            let (mut total, mut len) = (f64x8::splat(simd, 0.0), 0);
+            for (vector, scales) in scales.iter().enumerate() {
+                let shares = &shares[vector / (HEIGHT / 8) * step][vector % (HEIGHT / 8)];
+                let weights = f64x8::load(simd, shares, 0) * f64x8::load(simd, scales, 0);
                 let matter = weights.simd_gt(least);
                 weights.compress(matter).store(&mut self.weights, len);
-                u64x8::from_slice(simd, starts).compress(matter).store_slice(&mut self.starts[len..][..8]);
+                starts.compress(matter).store_slice(&mut self.starts[len..][..8]);
                 len += matter.to_bitmask().count_ones() as usize;
+                total += weights;
+                starts += 8 * width;
             }
             self.len = len;
-            total
+            total.reduce_sum()
         })
+    }
+
+    /// Copies the rows to `packed`, `width` values apart, and notes their new places.
+    fn pack(&mut self, frames: &[f64], packed: &mut [f64], width: usize) {
+        let rows = packed.as_chunks_mut::<8>().0.chunks_exact_mut(width / 8);
+        vectorised!(simd => for ((index, row), start) in rows.enumerate().zip(&mut self.starts[..self.len]) {
+            for (vector, lanes) in row.iter_mut().enumerate() {
+                load_ahead::<_, f64x8<_>>(simd, frames, *start as usize + 8 * vector).store(lanes, 0);
+            }
+            *start = (index * width) as u64;
+        });
     }
 }
 
@@ -66,7 +79,8 @@ pub struct Gathering<'a> {
     model: &'a Gaussians<'a>,
     frames: &'a [f64],
     incomplete: bool,
-    strip: Lines,
+    /// The most rows in a batch.
+    batch: usize,
     /// The batch's rows that matter to one component.
     chosen: Rows,
 }
@@ -74,7 +88,11 @@ pub struct Gathering<'a> {
 impl<'a> Gathering<'a> {
     #[inline]
     pub fn new(model: &'a Gaussians<'a>, frames: &'a [f64], incomplete: bool) -> Self {
-        Self { model, frames, incomplete, strip: Lines::new(model.columns), chosen: Rows::new() }
+        // Products keep two copies of a row, and each batch adds to a whole square.
+        let (copies, fewest) = if model.correlated() { (2, 4) } else { (1, 2) };
+        let strips = BATCH_VALUES / (copies * HEIGHT * model.columns.next_multiple_of(8));
+        let batch = (strips.max(fewest) * HEIGHT).min(BATCH);
+        Self { model, frames, incomplete, batch, chosen: Rows::new() }
     }
 
     /// Adds the frames to every density by its posteriors.
@@ -88,7 +106,7 @@ impl<'a> Gathering<'a> {
             let (mut row, rows) = (0, posteriors.len() / model.densities());
             while row < rows {
                 batch.len = 0;
-                while row < rows && batch.len < BATCH {
+                while row < rows && batch.len < self.batch {
                     batch.offer(
                         row * model.columns,
                         posteriors[row * model.densities() + density],
@@ -97,7 +115,8 @@ impl<'a> Gathering<'a> {
                     row += 1;
                 }
                 if components.len() == 1 {
-                    self.add(&batch, total(&batch.weights[..batch.len]), components.start, sums);
+                    let weight = ndarray::aview1(&batch.weights[..batch.len]).sum();
+                    self.add(self.frames, &batch, weight, components.start, sums);
                 } else if batch.len > 0 {
                     self.share_out(&mut batch, density, sums);
                 }
@@ -108,9 +127,9 @@ impl<'a> Gathering<'a> {
     /// Adds every frame to the first density, and returns their log-likelihood.
     pub fn add_to_first(&mut self, sums: &mut [f64]) -> f64 {
         let (columns, mut batch) = (self.model.columns, Rows::new());
-        let batches = (0..self.frames.len()).step_by(BATCH * columns).map(|first| {
+        let batches = (0..self.frames.len()).step_by(self.batch * columns).map(|first| {
             batch.len = 0;
-            let starts = (first..self.frames.len()).step_by(columns).take(BATCH);
+            let starts = (first..self.frames.len()).step_by(columns).take(self.batch);
             starts.for_each(|start| batch.offer(start, 1.0, 0.0));
             self.share_out(&mut batch, 0, sums)
         });
@@ -120,39 +139,39 @@ impl<'a> Gathering<'a> {
     /// Adds rows to a density's components by their shares, and returns the rows' log-likelihood.
     fn share_out(&mut self, batch: &mut Rows, density: usize, sums: &mut [f64]) -> f64 {
         let components = self.model.components(density..density + 1);
-        let count = components.len();
-        batch.weights[batch.len..][..8].fill(0.0);
+        let (count, width) = (components.len(), self.model.columns.next_multiple_of(8));
+        // Every component reads the rows again, so they are worth aligning.
+        let mut packed = Scratch::new(batch.len * width);
+        batch.pack(self.frames, &mut packed, width);
+        batch.weights[batch.len..batch.len.next_multiple_of(HEIGHT)].fill(0.0);
+        let mut strip = Lines::new(self.model.columns);
         let (mut shares, mut log_likelihood) =
             (Lines::new(count * batch.len.div_ceil(HEIGHT)), 0.0);
-        let strips = batch.starts[..batch.len].chunks(HEIGHT).zip(batch.weights.chunks(HEIGHT));
+        let scales = batch.weights.as_chunks_mut().0;
+        let strips = batch.starts[..batch.len].chunks(HEIGHT).zip(scales.as_chunks_mut().0);
         for ((starts, weights), terms) in strips.zip(shares.chunks_mut(count)) {
-            self.strip.load(self.frames, starts);
-            let frames = terms::Frames {
-                strip: &self.strip,
-                height: starts.len(),
-                incomplete: self.incomplete,
-            };
+            strip.load(&packed, starts);
+            let frames =
+                terms::Frames { strip: &strip, height: starts.len(), incomplete: self.incomplete };
             terms::fill(self.model, components.start, frames, terms);
-            log_likelihood += normalise(terms, &weights[..starts.len().next_multiple_of(8)]);
+            log_likelihood += normalise(terms, weights, starts.len());
         }
+        let scales = &scales[..batch.len.div_ceil(8)];
         for (position, k) in components.enumerate() {
-            let before = Moments::of(self.model, sums, k).count;
+            let least = NEGLIGIBLE * Moments::of(self.model, sums, k).count;
             let weight =
-                self.chosen.choose(batch, shares[position..].iter().step_by(count), before);
-            self.add(&self.chosen, weight, k, sums);
+                self.chosen.choose((&shares[position..], count), scales, width as u64, least);
+            self.add(&packed, &self.chosen, weight, k, sums);
         }
         log_likelihood
     }
 
-    fn add(&self, rows: &Rows, weight: f64, component: usize, sums: &mut [f64]) {
+    fn add(&self, frames: &[f64], rows: &Rows, weight: f64, component: usize, sums: &mut [f64]) {
         if rows.len == 0 {
             return;
         }
-        let chosen = Chosen {
-            frames: self.frames,
-            starts: &rows.starts[..rows.len],
-            weights: &rows.weights[..rows.len],
-        };
+        let chosen =
+            Chosen { frames, starts: &rows.starts[..rows.len], weights: &rows.weights[..rows.len] };
         let (mean, own) =
             (self.model.mean(component), Moments::of_mut(self.model, sums, component));
         *own.count += weight;
@@ -164,26 +183,20 @@ impl<'a> Gathering<'a> {
     }
 }
 
-fn total(weights: &[f64]) -> f64 {
-    ndarray::aview1(weights).sum()
-}
-
-/// Turns each row's terms into shares of its weight, and returns Σ ln Σ exp(term) over the rows that
-/// have any.
-fn normalise(terms: &mut [Line], weights: &[f64]) -> f64 {
-    vectorised!(simd => {
-        let zero = f64x8::splat(simd, 0.0);
-        let mut total = zero;
-        for (vector, weights) in weights.as_chunks::<8>().0.iter().enumerate().take(HEIGHT / 8) {
-            let (largest, sum) = exponentiate(simd, terms, vector);
-            let weights = f64x8::load(simd, weights, 0);
+/// Turns each row's terms into shares, and its weight into the scale that makes those add up to it.
+/// Returns Σ ln Σ exp(term) over the rows that have any weight.
+fn normalise(terms: &mut [Line], weights: &mut Line, height: usize) -> f64 {
+    let mut total = 0.0;
+    in_parts!(height, (simd, R, at) => {
+        let [largest, sums] = exponentiate::<_, R>(simd, terms, at);
+        let (mut scales, mut own) = (read::<_, R>(simd, weights, at), f64x8::splat(simd, 0.0));
+        for r in 0..R {
+            own = scales[r].simd_gt(0.0).select(own + largest[r] + ln(sums[r]), own);
             // The sum is at least 1, unless every share is 0.
-            let scale = weights / sum.max(1.0);
-            for line in &mut *terms {
-                (f64x8::load(simd, &line[vector], 0) * scale).store(&mut line[vector], 0);
-            }
-            total += weights.simd_gt(0.0).select(largest + ln(sum), zero);
+            scales[r] /= sums[r].max(1.0);
         }
-        total.reduce_sum()
-    })
+        write(scales, weights, at);
+        total += own.reduce_sum();
+    });
+    total
 }

@@ -2,8 +2,8 @@
 //!
 //! Every kernel subtracts a component's own mean before anything is multiplied, so it is as accurate
 //! as the direct formula wherever the data lies. There are two layouts. Plain diagonal Gaussians lie
-//! [`abreast`] in the lanes of a vector, which reads and writes blocks as they are. For all else the
-//! lanes hold frames, in a transposed [`strip`], which is as efficient for any number of components.
+//! *abreast* in the lanes of a vector, which reads and writes blocks as they are. For all else the
+//! lanes hold frames, in a transposed *strip*, which is as efficient for any number of components.
 
 mod abreast;
 mod gather;
@@ -19,6 +19,7 @@ pub use moments::Moments;
 use strip::{HEIGHT, Lines};
 
 use crate::math::any_nan;
+use crate::memory::Aligned;
 
 /// Gaussian mixtures, with the values of all components one after another.
 ///
@@ -46,13 +47,20 @@ pub struct Gaussians<'a> {
 }
 
 /// What the kernels derive from some [`Gaussians`] when they first need it.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Tables {
-    abreast: OnceLock<Vec<abreast::Eight>>,
+    abreast: OnceLock<Aligned>,
     /// ln 2πσ² for each variance.
     log_spreads: OnceLock<Vec<f64>>,
     /// The largest |log₂ σ²|.
     octaves: OnceLock<f64>,
+}
+
+/// A copy derives its own.
+impl Clone for Tables {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl<'a> Gaussians<'a> {

@@ -139,13 +139,19 @@ impl Chosen<'_> {
             }
             let panel = |index: usize| &panels[index * rows..][..rows];
             for (top, band) in sums.second.chunks_mut(8 * columns).enumerate() {
-                for left in 0..=top {
-                    let tile = (panel(top), panel(left));
-                    if four_registers(simd) == 4 && band.len() > 4 * columns {
-                        products::<_, 8>(simd, tile, 0, (band, columns), left * 8);
+                let roomy = four_registers(simd) == 4 && band.len() > 4 * columns;
+                let paired = if roomy { top.div_ceil(2) * 2 } else { 0 };
+                for left in (0..paired).step_by(2) {
+                    let tile = (panel(top), [panel(left), panel(left + 1)]);
+                    products::<_, 8, 2>(simd, tile, 0, (band, columns), left * 8);
+                }
+                for left in paired..=top {
+                    let tile = (panel(top), [panel(left)]);
+                    if roomy {
+                        products::<_, 8, 1>(simd, tile, 0, (band, columns), left * 8);
                     } else {
                         for (half, band) in band.chunks_mut(4 * columns).enumerate() {
-                            products::<_, 4>(simd, tile, 4 * half, (band, columns), left * 8);
+                            products::<_, 4, 1>(simd, tile, 4 * half, (band, columns), left * 8);
                         }
                     }
                 }
@@ -156,25 +162,32 @@ impl Chosen<'_> {
 
 type Panel = [[[f64; 8]; 2]];
 
-/// Adds the products of `H` weighted columns of one panel, from `lane` on, and all of another's.
+/// Adds the products of `H` weighted columns of one panel, from `lane` on, and all of `W` others'.
 #[inline(always)]
-fn products<S: Simd, const H: usize>(
+fn products<S: Simd, const H: usize, const W: usize>(
     simd: S,
-    (top, left): (&Panel, &Panel),
+    (top, mut left): (&Panel, [&Panel; W]),
     lane: usize,
     (band, columns): (&mut [f64], usize),
     column: usize,
 ) {
-    let (mut tile, lane) = ([f64x8::splat(simd, 0.0); H], lane.min(8 - H));
-    for ([_, weighted], [deviations, _]) in top.iter().zip(left) {
-        let deviations = f64x8::load(simd, deviations, 0);
-        for h in 0..H {
-            tile[h] = deviations.mul_add(weighted[lane + h], tile[h]);
+    let (mut tile, lane) = ([[f64x8::splat(simd, 0.0); W]; H], lane.min(8 - H));
+    for panel in &mut left {
+        *panel = &panel[..top.len()];
+    }
+    for (row, [_, weighted]) in top.iter().enumerate() {
+        for w in 0..W {
+            let deviations = f64x8::load(simd, &left[w][row][0], 0);
+            for h in 0..H {
+                tile[h][w] = deviations.mul_add(weighted[lane + h], tile[h][w]);
+            }
         }
     }
-    for (h, lanes) in tile.into_iter().enumerate() {
+    for (h, vectors) in tile.into_iter().enumerate() {
         if let Some(row) = band.get_mut(h * columns + column..(h + 1) * columns) {
-            add_up_to(lanes, row);
+            for (w, lanes) in vectors.into_iter().enumerate() {
+                add_up_to(lanes, &mut row[8 * w..]);
+            }
         }
     }
 }
@@ -186,7 +199,10 @@ fn load_several<S: Simd, const W: usize>(simd: S, values: &[f64], at: usize) -> 
     for (w, vector) in vectors.iter_mut().enumerate() {
         *vector = match whole {
             Some(whole) => f64x8::load(simd, whole, 8 * w),
-            None => load_ahead(simd, values, at + 8 * w),
+            None => {
+                std::hint::cold_path();
+                load_ahead(simd, values, at + 8 * w)
+            }
         };
     }
     vectors

@@ -83,6 +83,7 @@ pub fn four_registers<S: Simd>(_: S) -> usize {
 }
 
 /// Runs a kernel on the vectors that hold `height` rows, as many at a time as suit the registers.
+/// It may run on vectors past the last row, whose values are arbitrary.
 /// The kernel sees their number as the constant `$count`, and the first of them as `$at`.
 macro_rules! in_parts {
     ($height:expr, ($simd:ident, $count:ident, $at:ident) => $kernel:expr) => {
@@ -121,20 +122,39 @@ pub fn read<S: Simd, const R: usize>(simd: S, line: &Line, at: usize) -> [f64x8<
     vectors
 }
 
-/// Replaces the terms t in one vector of each line by exp(t − m), where m is their largest, and
+/// Stores `R` vectors of a line.
+#[inline(always)]
+pub fn write<S: Simd, const R: usize>(vectors: [f64x8<S>; R], line: &mut Line, at: usize) {
+    let at = at.min(line.len() - R);
+    for (r, vector) in vectors.into_iter().enumerate() {
+        vector.store(&mut line[at + r], 0);
+    }
+}
+
+/// Replaces the terms t in `R` vectors of each line by exp(t − m), where m is their largest, and
 /// returns m and the sum of the results.
 #[inline(always)]
-pub fn exponentiate<S: Simd>(simd: S, terms: &mut [Line], vector: usize) -> (f64x8<S>, f64x8<S>) {
-    let (mut largest, mut sum) = (f64x8::splat(simd, f64::MIN), f64x8::splat(simd, 0.0));
+pub fn exponentiate<S: Simd, const R: usize>(
+    simd: S,
+    terms: &mut [Line],
+    at: usize,
+) -> [[f64x8<S>; R]; 2] {
+    let (mut largest, mut sums) = ([f64x8::splat(simd, f64::MIN); R], [f64x8::splat(simd, 0.0); R]);
     for line in &*terms {
-        largest = largest.max(f64x8::load(simd, &line[vector], 0));
+        let own = read::<S, R>(simd, line, at);
+        for r in 0..R {
+            largest[r] = largest[r].max(own[r]);
+        }
     }
     for line in terms {
-        let share = exp(f64x8::load(simd, &line[vector], 0) - largest);
-        share.store(&mut line[vector], 0);
-        sum += share;
+        let mut shares = read::<S, R>(simd, line, at);
+        for r in 0..R {
+            shares[r] = exp(shares[r] - largest[r]);
+            sums[r] += shares[r];
+        }
+        write(shares, line, at);
     }
-    (largest, sum)
+    [largest, sums]
 }
 
 /// Some densities, in runs of at most `length`.
@@ -165,32 +185,38 @@ pub fn tabulate(
     for run in runs(densities.clone(), 8).rev() {
         let components = model.components(run.clone());
         fill(components.clone(), &mut terms[..components.len()]);
-        let out = &mut out[run.start - densities.start..];
-        sum_and_store(&model.bounds[run.start..=run.end], terms, height, out, densities.len());
+        if components.len() > run.len() {
+            sum_terms(&model.bounds[run.start..=run.end], terms, height);
+        }
+        let scores = terms.first_chunk().expect("lines come in eights");
+        store_rows(scores, height, &mut out[run.start - densities.start..], densities.len());
     }
 }
 
-fn sum_and_store(
-    bounds: &[usize],
-    terms: &mut [Line],
-    height: usize,
-    out: &mut [f64],
-    stride: usize,
-) {
-    vectorised!(simd => for vector in 0..height.div_ceil(8).min(HEIGHT / 8) {
-        let mut totals = [f64x8::splat(simd, 0.0); 8];
-        for (total, pair) in totals.iter_mut().zip(bounds.windows(2)) {
-            *total = match &mut terms[pair[0] - bounds[0]..pair[1] - bounds[0]] {
-                [only] => f64x8::load(simd, &only[vector], 0),
-                terms => {
-                    let (largest, sum) = exponentiate(simd, terms, vector);
-                    largest + ln(sum)
-                }
-            };
+/// Leaves each density's ln Σ exp(term) in the line of its own number.
+fn sum_terms(bounds: &[usize], terms: &mut [Line], height: usize) {
+    in_parts!(height, (simd, R, at) => for (density, pair) in bounds.windows(2).enumerate() {
+        let own = &mut terms[pair[0] - bounds[0]..pair[1] - bounds[0]];
+        let mut totals = read::<_, R>(simd, &own[0], at);
+        if own.len() > 1 {
+            let [largest, sums] = exponentiate::<_, R>(simd, own, at);
+            for r in 0..R {
+                totals[r] = largest[r] + ln(sums[r]);
+            }
         }
-        for (lane, scores) in turn(totals).into_iter().enumerate() {
+        write(totals, &mut terms[density], at);
+    });
+}
+
+fn store_rows(lines: &[Line; 8], height: usize, out: &mut [f64], stride: usize) {
+    vectorised!(simd => for vector in 0..height.div_ceil(8).min(HEIGHT / 8) {
+        let mut columns = [f64x8::splat(simd, 0.0); 8];
+        for (column, line) in columns.iter_mut().zip(lines) {
+            *column = f64x8::load(simd, &line[vector], 0);
+        }
+        for (lane, row) in turn(columns).into_iter().enumerate() {
             if vector * 8 + lane < height {
-                store_up_to(scores, &mut out[(vector * 8 + lane) * stride..]);
+                store_up_to(row, &mut out[(vector * 8 + lane) * stride..]);
             }
         }
     });
