@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::dataset::find_column;
 use crate::source::{Source, Text, is_fence, numbered_lines};
+use crate::speech::{features, is_audio};
 use crate::{Column, Dataset, Error, Options, Result, fasta, npy, symbols, table, tagged, uea};
 
 /// A kind of data file. Each may be gzipped.
@@ -23,6 +24,12 @@ pub enum Format {
     Fasta,
     /// Plain text, one sequence of symbols a line.
     Symbols,
+    /// An HTK parameter file.
+    Htk,
+    /// A Kaldi archive, one sequence an entry.
+    Kaldi,
+    /// A list (`.scp`) of HTK files or of places in Kaldi archives.
+    Script,
 }
 
 /// Reads a data file of any [`Format`].
@@ -52,6 +59,14 @@ fn dispatch(source: Source, path: &Path, options: &Options) -> Result<Dataset> {
         })
     {
         return choose_columns(npy::parse(&source.into_bytes()?)?, options);
+    }
+    if let Some(format @ (Format::Htk | Format::Kaldi | Format::Script)) =
+        options.format.or_else(|| features::format_of(extension, source.block()))
+    {
+        return choose_columns(features::dataset(source, path, format)?, options);
+    }
+    if is_audio(source.block()) {
+        return Err(Error::new("it is a recording; turn it into frames with `markova features`"));
     }
     let text = Text::new(source);
     check_is_text(text.window())?;

@@ -24,6 +24,7 @@ mod npy;
 mod number;
 mod options;
 mod source;
+pub mod speech;
 mod symbols;
 mod table;
 mod tagged;

@@ -16,7 +16,7 @@ pub const MAX_BYTES: u64 = u32::MAX as u64;
 /// The most columns in a file, far above the width of any frame of features.
 pub const MAX_COLUMNS: usize = 100_000;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// How many bytes are read at a time: few enough to stay in the cache until they are parsed.
 const BLOCK: usize = 1 << 18;
@@ -163,7 +163,7 @@ fn encoding_of(bytes: &[u8], is_whole: bool) -> &'static Encoding {
     detector.guess(None, true)
 }
 
-fn unreadable(error: io::Error) -> Error {
+pub(crate) fn unreadable(error: io::Error) -> Error {
     Error::new(format!("cannot be read: {error}"))
 }
 

@@ -244,3 +244,11 @@ fn describe(table: &Table, roles: &Roles, grouping: &Grouping) -> Vec<Sequence> 
     }
     sequences
 }
+
+/// The line and the cells of each row that is not empty, as they stand.
+pub(crate) fn records(
+    text: &str,
+    separator: u8,
+) -> impl Iterator<Item = (usize, Vec<std::borrow::Cow<'_, str>>)> {
+    sample::rows(text, separator).map(|row| (row.record.line, row.cells))
+}

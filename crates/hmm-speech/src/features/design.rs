@@ -35,7 +35,8 @@ impl Tables {
             Some(projection) => projection.dot(&logs),
             None => logs,
         };
-        let (mut noise, mut gain) = (project(logs - level), project(Array1::ones(settings.filters)));
+        let (mut noise, mut gain) =
+            (project(logs - level), project(Array1::ones(settings.filters)));
         if settings.energy {
             (noise[0], gain[0]) = (log_energy(settings.length() as f32) - level, 1.0);
         }
@@ -77,7 +78,8 @@ fn mel_filters(settings: &Settings) -> Result<Vec<Vec<(usize, f32)>>, String> {
     let (low, high) = settings.band();
     let spacing = (mel(high) - mel(low)) / (settings.filters + 1) as f64;
     // Filter f has its peak at position f + 1.
-    let position = |bin| (mel(bin as f64 * f64::from(settings.rate) / size as f64) - mel(low)) / spacing;
+    let position =
+        |bin| (mel(bin as f64 * f64::from(settings.rate) / size as f64) - mel(low)) / spacing;
     let positions: Vec<f64> = (0..size / 2).map(position).collect();
     let triangle = |filter: usize| {
         let weights = positions.iter().map(|at| 1.0 - (at - (filter + 1) as f64).abs() as f32);
@@ -100,7 +102,8 @@ fn cosine_transform(settings: &Settings) -> Array2<f32> {
     Array2::from_shape_fn((settings.cepstra, settings.filters), |(k, n)| {
         let norm = (if k == 0 { 1.0 } else { 2.0 } / filters).sqrt();
         let angle = PI * k as f64;
-        let lift = if lifter.is_normal() { 1.0 + lifter / 2.0 * (angle / lifter).sin() } else { 1.0 };
+        let lift =
+            if lifter.is_normal() { 1.0 + lifter / 2.0 * (angle / lifter).sin() } else { 1.0 };
         (lift * norm * (angle * (n as f64 + 0.5) / filters).cos()) as f32
     })
 }
