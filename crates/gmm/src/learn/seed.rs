@@ -6,7 +6,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 
 use super::clusters::Clusters;
-use super::survey::{chosen_rows, moments, without_zeros};
+use super::survey::{chosen_rows, first_values, moments, without_zeros};
 use super::{MixturesRule, too_large};
 use crate::values::Values;
 use crate::{Component, Covariance, Mixtures};
@@ -65,14 +65,17 @@ fn clustered(
     }
     let units = without_zeros(&variances, all.view()).sqrt();
     let density = |(rows, given): (&Vec<usize>, Vec<Component>)| {
-        let points = (chosen_rows(data.frames(), rows) - &centre) / &units;
+        let own = chosen_rows(data.frames(), rows);
+        // An origin among the density's own frames keeps their digits, wherever the others lie.
+        let origin = first_values(own.view(), &centre);
+        let points = (own - &origin) / &units;
         let clusters = Clusters::find(&points, given.len(), rng)?;
         let mut variances: Array1<f64> = clusters.variances * units.pow2();
         variances.iter_mut().zip(&rule.floors).for_each(|(own, floor)| *own = own.max(*floor));
         let alive = given.iter().filter(|own| own.weight > 0.0).count() as f64;
         let component = |(mean, given): (ArrayView1<f64>, &Component)| Component {
             weight: if given.weight > 0.0 { alive.recip() } else { 0.0 },
-            mean: &mean * &units + &centre,
+            mean: &mean * &units + &origin,
             covariance: Covariance::Diagonal(variances.clone()),
         };
         Ok(clusters.centres.outer_iter().zip(&given).map(component).collect())

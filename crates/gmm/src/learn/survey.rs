@@ -14,14 +14,16 @@ const SAMPLE: usize = 1024;
 const CROWD_SHARE: usize = 64;
 /// … or this many, if that is more and there are enough of them.
 const LEAST_CROWD: usize = 8;
-/// Values closer than this many deviations differ only by rounding.
+/// Values closer than this share of the range of the middle three quarters differ only by rounding.
 const ROUNDING: f64 = 1e-11;
 /// The height of the standard normal density.
 const NORMAL_PEAK: f64 = 0.4;
 /// A repeated value's room ends where it has one neighbour for every so many repeats.
 const REPEATS_PER_NEIGHBOUR: usize = 8;
-/// The floor for a repeated value is at most this share of the variance.
+/// The floor for a repeated value is at most this share of the variance …
 const MOST_GRAIN: f64 = 1e-3;
+/// … and this share of the local variance, since its room may be the gap to narrow states.
+const MOST_LOCAL_GRAIN: f64 = 1e-2;
 
 /// The scales of one column, as variances. All are 0 if it is constant.
 #[derive(Clone, Copy, Default)]
@@ -62,7 +64,8 @@ impl Scales {
         let mut sorted: Vec<f64> = values.filter(|x| x.is_finite()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let overall = variance(&sorted);
-        let tolerance = ROUNDING * overall.sqrt();
+        let bulk = &sorted[sorted.len() / 8..sorted.len() - sorted.len() / 8];
+        let tolerance = ROUNDING * bulk.last().map_or(0.0, |last| last - bulk[0]);
         let runs: Vec<_> = sorted.chunk_by(|a, b| b - a <= tolerance).collect();
         if runs.len() < 2 {
             return Self::default();
@@ -81,11 +84,9 @@ impl Scales {
             let reach = commonest.len() + commonest.len() / REPEATS_PER_NEIGHBOUR;
             *distances.select_nth_unstable_by(reach.min(sorted.len() - 1), f64::total_cmp).1
         };
-        Self {
-            overall,
-            local: overall.min(deviation * deviation),
-            grain: (room * room / 12.0).min(MOST_GRAIN * overall),
-        }
+        let local = overall.min(deviation * deviation);
+        let most = (MOST_GRAIN * overall).min(MOST_LOCAL_GRAIN * local);
+        Self { overall, local, grain: (room * room / 12.0).min(most) }
     }
 }
 
@@ -119,10 +120,17 @@ impl Survey {
     }
 }
 
+/// The first value that is present in each column, or else the given one.
+pub(super) fn first_values(frames: ArrayView2<f64>, otherwise: &Array1<f64>) -> Array1<f64> {
+    let columns = frames.columns().into_iter().zip(otherwise);
+    columns
+        .map(|(own, otherwise)| *own.iter().find(|x| x.is_finite()).unwrap_or(otherwise))
+        .collect()
+}
+
 /// The mean and variance of the values that are present in each column; zeros if there are none.
 pub(super) fn moments(frames: ArrayView2<f64>) -> (Array1<f64>, Array1<f64>) {
-    let first =
-        frames.map_axis(Axis(0), |column| *column.iter().find(|x| x.is_finite()).unwrap_or(&0.0));
+    let first = first_values(frames, &Array1::zeros(frames.ncols()));
     let means = average(frames, &first, |gap| gap) + first;
     let variances = average(frames, &means, |gap| gap * gap);
     (means, variances)

@@ -77,10 +77,24 @@ fn narrow_states_far_apart_keep_their_scores_and_variances() {
 fn one_wild_value_does_not_widen_the_others() {
     let mut points = normal((500, 1), &mut seeded(3));
     let variance = points.slice(s![1.., ..]).var(0.0);
-    points[[0, 0]] = 1e6;
-    let parts = fit(&points, 2, Form::Diagonal).mixture.components(FIRST);
-    let bulk = parts.iter().find(|part| part.weight > 0.9).unwrap();
-    assert_relative_eq!(bulk.covariance.variances()[0], variance, max_relative = 1e-4);
+    for wild in [1e6, 1e15] {
+        points[[0, 0]] = wild;
+        let parts = fit(&points, 2, Form::Diagonal).mixture.components(FIRST);
+        let bulk = parts.iter().find(|part| part.weight > 0.9).unwrap();
+        assert_relative_eq!(bulk.covariance.variances()[0], variance, max_relative = 1e-4);
+    }
+}
+
+#[test]
+fn a_state_of_exact_zeros_does_not_widen_narrow_ones() {
+    let mut points = normal((900, 1), &mut seeded(7)) * 0.1 + 100.0;
+    points.slice_mut(s![..300, ..]).fill(0.0);
+    points.slice_mut(s![600.., ..]).mapv_inplace(|x| x + 1.0);
+    for part in fit(&points, 3, Form::Diagonal).mixture.components(FIRST) {
+        assert_abs_diff_eq!(part.weight, 1.0 / 3.0, epsilon = 1e-3);
+        let expected = if part.mean[0] > 1.0 { 0.01 } else { 0.0 };
+        assert_abs_diff_eq!(part.covariance.variances()[0], expected, epsilon = 0.002);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use approx::assert_relative_eq;
 use gmm::{Component, Covariance, Form, Mixtures, Shape, Tying};
 use hmm_core::{Emission, Group, Learn, Parametric, Regularisation, Sequences};
-use ndarray::{Array1, Array2, array};
+use ndarray::{Array1, Array2, Axis, array};
 use rand::RngExt;
 
 use crate::oracle::*;
@@ -20,10 +20,11 @@ fn step(
     model.update(&sums, &model.rule(&Sequences::single(points.view()), settings).unwrap()).unwrap()
 }
 
-/// Each point's weight in a component.
-fn weights(parts: &[Component], k: usize, points: &Array2<f64>) -> Array1<f64> {
-    let share = |point| (see(&parts[k], point).log_density - log_density(parts, point)).exp();
-    points.outer_iter().map(share).collect()
+/// Each point's share in each component.
+fn shares(parts: &[Component], points: &Array2<f64>) -> Array2<f64> {
+    let height = |(row, k): (usize, usize)| see(&parts[k], points.row(row)).log_density.exp();
+    let heights = Array2::from_shape_fn((points.nrows(), parts.len()), height);
+    &heights / &heights.sum_axis(Axis(1)).insert_axis(Axis(1))
 }
 
 /// The component that fits weighted points, with their total weight as its own.
@@ -61,8 +62,9 @@ fn check_step(counts: &[usize], (rows, columns): (usize, usize), form: Form, gap
     let updated = densities(&step(&model, &points, &posteriors, &Regularisation::none()));
     for ((old, new), posteriors) in densities(&model).iter().zip(updated).zip(posteriors.columns())
     {
+        let shares = shares(old, &points);
         for (k, new) in new.iter().enumerate() {
-            let expected = textbook(&old[k], &points, &(weights(old, k, &points) * posteriors));
+            let expected = textbook(&old[k], &points, &(&shares.column(k) * &posteriors));
             assert_relative_eq!(
                 new.weight,
                 expected.weight / posteriors.sum(),
@@ -77,7 +79,7 @@ fn check_step(counts: &[usize], (rows, columns): (usize, usize), form: Form, gap
 #[test]
 fn an_update_is_the_textbooks_at_every_size() {
     for counts in COUNTS {
-        for size in [(37, 1), (350, 2), (45, 3), (70, 8), (61, 13)] {
+        for size in [(37, 1), (350, 2), (45, 3), (50, 9)] {
             for (form, gaps) in
                 [(Form::Diagonal, 0.0), (Form::Full, 0.0), (Form::Diagonal, 0.1), (Form::Full, 0.1)]
             {
@@ -90,6 +92,7 @@ fn an_update_is_the_textbooks_at_every_size() {
         check_step(&[1], (20, columns), Form::Diagonal, 0.1);
     }
     check_step(&[1], (60, 27), Form::Full, 0.0);
+    check_step(&[2], (200, 16), Form::Full, 0.0);
 }
 
 #[test]

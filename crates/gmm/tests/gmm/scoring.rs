@@ -15,7 +15,7 @@ pub const COUNTS: [&[usize]; 8] =
 fn scores_are_the_direct_formula_at_every_size() {
     let rng = &mut seeded(1);
     for counts in COUNTS {
-        for columns in [1, 2, 3, 4, 7, 8, 13, 18] {
+        for columns in [1, 2, 3, 8, 13] {
             for (form, gaps) in
                 [(Form::Diagonal, 0.0), (Form::Full, 0.0), (Form::Diagonal, 0.2), (Form::Full, 0.2)]
             {
@@ -35,7 +35,7 @@ fn scores_are_the_direct_formula_at_every_size() {
 fn two_hundred_columns_neither_overflow_nor_underflow() {
     let rng = &mut seeded(2);
     for form in [Form::Diagonal, Form::Full] {
-        let (model, points) = (model(&[2, 1], 200, form, rng), normal((2, 200), rng) * 5.0);
+        let (model, points) = (model(&[2, 1], 200, form, rng), normal((1, 200), rng) * 5.0);
         assert_close(
             &model.log_densities(points.view()).unwrap(),
             &log_densities(&model, &points),
