@@ -37,6 +37,6 @@ pub use dataset::{Dataset, Sequence};
 pub use error::{Error, Result};
 pub use format::{Format, parse, read};
 pub use options::{ColumnRoles, DateOrder, DecimalMark, Options};
-pub use source::{MAX_BYTES, MAX_COLUMNS, read_bytes, read_text};
+pub use source::{MAX_BYTES, MAX_COLUMNS, decode, read_bytes, read_text};
 pub use table::MAX_ROW_BYTES;
 pub use write::{Cell, Segment, segments, write_bed, write_csv};

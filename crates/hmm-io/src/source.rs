@@ -151,7 +151,7 @@ impl<'a> Text<'a> {
 }
 
 /// Text without its byte-order mark. UTF-8 is not copied.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_of(bytes, true).decode(bytes).0
 }
 

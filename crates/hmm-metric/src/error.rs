@@ -21,6 +21,14 @@ pub enum Error {
         "the iteration over the models' cycles did not settle: compare words of one length instead"
     )]
     Unsettled,
+    /// An open-ended model has no sum over all words.
+    #[error(
+        "it is open-ended, so it has no sum over all words: give the length of those to compare"
+    )]
+    NeedsLength,
+    /// A model whose steps depend on more than its state, as said here.
+    #[error("its {0}, which the exact distance does not cover")]
+    Inexact(&'static str),
     /// A request that these models or settings cannot meet.
     #[error("{0}")]
     Unsupported(String),

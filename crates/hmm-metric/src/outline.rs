@@ -5,7 +5,7 @@ use ndarray::Array1;
 
 use crate::error::unsupported;
 use crate::graph::{Direction, Graph, depths};
-use crate::{Result, Words};
+use crate::{Error, Result, Words};
 
 /// A model's graph, and the norms of its densities.
 #[derive(Clone, Debug)]
@@ -33,14 +33,10 @@ impl<'a> Outline<'a> {
     pub fn new<E: Emission>(model: &'a Hmm<E>, log_self_overlaps: Array1<f64>) -> Result<Self> {
         let emission = model.emission();
         if matches!(model.dynamics(), Dynamics::Covariates(_)) {
-            return unsupported(
-                "its transitions depend on covariates, so it has no word function to compare",
-            );
+            return Err(Error::Inexact("transitions depend on covariates"));
         }
         if emission.lags() + emission.memory() > 0 {
-            return unsupported(
-                "its emissions depend on earlier steps, which the exact distance does not cover",
-            );
+            return Err(Error::Inexact("emissions depend on earlier steps"));
         }
         if log_self_overlaps.len() != emission.densities() {
             let (given, densities) = (log_self_overlaps.len(), emission.densities());

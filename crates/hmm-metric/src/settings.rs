@@ -68,7 +68,6 @@ impl Settings {
     pub fn words_for(&self, automata: &[&Automaton]) -> Result<Words> {
         let open = automata.iter().position(|automaton| automaton.end().is_none());
         let ending = automata.iter().position(|automaton| automaton.end().is_some());
-        let refuse = |why: &str, a, b| Err(Error::Unsupported(why.into()).between(a, b));
         match (self.words, open, ending) {
             (Some(Words::Length(length)), ..) if !(1..=Words::MAX_LENGTH).contains(&length) => {
                 unsupported(format!(
@@ -76,19 +75,12 @@ impl Settings {
                     Words::MAX_LENGTH
                 ))
             }
-            (Some(Words::All), Some(open), _) => refuse(
-                "it is open-ended, so it has no sum over all words: give a length",
-                open,
-                open,
-            ),
+            (Some(Words::All), Some(open), _) | (None, Some(open), Some(_)) => {
+                Err(Error::NeedsLength.between(open, open))
+            }
             (Some(words), ..) => Ok(words),
             (None, None, _) => Ok(Words::All),
             (None, Some(_), None) => Ok(Words::Length(default_length(automata))),
-            (None, Some(open), Some(ending)) => refuse(
-                "the first is open-ended and the second ends: give the length of the words to compare",
-                open,
-                ending,
-            ),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The markova program: arguments in, results out.
 
 mod commands;
+mod comparing;
 mod confusion;
 mod data;
 mod destination;
@@ -29,6 +30,9 @@ enum Command {
     Train(commands::train::Arguments),
     #[command(alias = "recognise")]
     Recognize(commands::recognize::Arguments),
+    Distance(commands::distance::Arguments),
+    Cluster(commands::cluster::Arguments),
+    Convert(commands::convert::Arguments),
 }
 
 impl Command {
@@ -37,6 +41,9 @@ impl Command {
             Self::Demo(arguments) => commands::demo::run(arguments, global),
             Self::Train(arguments) => commands::train::run(arguments, global),
             Self::Recognize(arguments) => commands::recognize::run(arguments, global),
+            Self::Distance(arguments) => commands::distance::run(arguments, global),
+            Self::Cluster(arguments) => commands::cluster::run(arguments, global),
+            Self::Convert(arguments) => commands::convert::run(arguments, global),
         }
     }
 }

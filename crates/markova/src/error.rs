@@ -13,6 +13,20 @@ pub enum Error {
     /// A fault at a place in a file.
     #[error(transparent)]
     File(#[from] hmm_io::Error),
+    /// Models that could not be compared.
+    #[error("{message}")]
+    Distance {
+        /// What went wrong, and to which models.
+        message: String,
+        /// The kind of failure.
+        cause: hmm_metric::Error,
+    },
+}
+
+impl From<hmm_metric::Error> for Error {
+    fn from(error: hmm_metric::Error) -> Self {
+        Self::Distance { message: error.to_string(), cause: error.cause().clone() }
+    }
 }
 
 impl Error {

@@ -27,6 +27,7 @@
 mod error;
 mod model;
 pub mod recogniser;
+pub mod set;
 
 pub use error::{Error, Result};
 pub use gmm;

@@ -26,6 +26,7 @@ use std::sync::Arc;
 
 pub use files::Source;
 use ndarray::Array2;
+pub use options::same_features;
 
 /// Models with Gaussian-mixture states in one stream.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -89,8 +89,9 @@ pub(super) fn is_kind(keyword: &str) -> bool {
         && parts.all(|part| matches!(part.as_bytes(), [letter] if letter.is_ascii_alphanumeric()))
 }
 
-/// The order of qualifiers means nothing, and `_C` and `_K` only say how a file is stored.
-fn same_features(first: &str, second: &str) -> bool {
+/// Whether two kinds name the same features. The order of qualifiers means nothing, and `_C` and
+/// `_K` only say how a file is stored.
+pub fn same_features(first: &str, second: &str) -> bool {
     let [first, second] = [first, second]
         .map(|kind| BTreeSet::from_iter(kind.split('_').filter(|part| !["C", "K"].contains(part))));
     first == second

@@ -40,6 +40,7 @@ pub struct Merge {
 pub struct Tree {
     models: usize,
     merges: Vec<Merge>,
+    relative_heights: Vec<f64>,
 }
 
 impl DistanceMatrix {
@@ -63,7 +64,12 @@ impl DistanceMatrix {
             size: step.size,
         };
         let dendrogram = kodama::linkage(&mut scaled.into_condensed(), models, method);
-        Tree { models, merges: dendrogram.steps().iter().map(merge).collect() }
+        let heights = dendrogram.steps().iter().map(|step| step.dissimilarity);
+        let finite = heights.clone().filter(|&height| height <= HIGHEST_FINITE);
+        let top = finite.fold(f64::MIN_POSITIVE, f64::max);
+        let relative = |height| if height <= HIGHEST_FINITE { height / top } else { f64::INFINITY };
+        let merges = dendrogram.steps().iter().map(merge).collect();
+        Tree { models, merges, relative_heights: heights.map(relative).collect() }
     }
 }
 
@@ -71,6 +77,12 @@ impl Tree {
     /// The merges, lowest first.
     pub fn merges(&self) -> &[Merge] {
         &self.merges
+    }
+
+    /// Each merge's height over the greatest finite one, for drawing. These hold even where `l2`
+    /// is too small for an `f64`.
+    pub fn relative_heights(&self) -> &[f64] {
+        &self.relative_heights
     }
 
     /// The models from left to right, so that no branches cross.

@@ -11,7 +11,7 @@ use super::{Canvas, font, label, text_width};
 use crate::output::{printable, significant};
 
 /// Beyond this many names on a side, the file is too large for viewers.
-const MAX_NAMES: usize = 1000;
+pub(super) const MAX_NAMES: usize = 1000;
 /// The side of the grid, in pixels, unless that makes cells too small to name or needlessly large.
 const GRID: i32 = 720;
 const SMALLEST_CELL: i32 = 10;

@@ -1,6 +1,7 @@
 //! SVG pictures of results.
 
 mod heat_map;
+mod tree_map;
 
 use std::path::Path;
 
@@ -9,6 +10,7 @@ pub use heat_map::HeatMap;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+pub use tree_map::{check_tree_map, tree_map};
 
 use crate::output::printable;
 

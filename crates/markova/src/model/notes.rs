@@ -38,6 +38,9 @@ pub struct Notes {
     /// How the model was fitted.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fit: Record,
+    /// What HTK needs to get the model back as it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub htk: Option<crate::set::HtkNotes>,
 }
 
 /// Figures about a fit, such as `log_likelihood`. They are for reports, and change no result.
@@ -55,6 +58,7 @@ impl Notes {
         "state_names",
         "unseen_symbol",
         "fit",
+        "htk",
     ];
 
     /// Whether they suit a model; the error says why not.
