@@ -65,6 +65,12 @@ impl Recipe {
         ]
     };
 
+    /// The same when the values are symbols, whose numbers mean nothing.
+    pub const SYMBOLIC: [Self; 8] = {
+        use Recipe::*;
+        [Values, Windows, Neighbourhoods, Values, Windows, Levels, Values, Neighbourhoods]
+    };
+
     /// The same for a graph that only moves forward.
     pub const ORDERED: [Self; 6] = {
         use Recipe::*;

@@ -1,7 +1,7 @@
 //! Mending a common fault of a fit: two states share one regime while one state covers two.
 //! This is the split-and-merge move of Ueda, Nakano, Ghahramani and Hinton.
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rand::Rng;
 
 use super::features::Features;
@@ -71,7 +71,7 @@ impl<'a, E: Learn> Diagnosis<'a, E> {
             let rows: Vec<_> =
                 halves.iter().flat_map(|halves| halves[side].iter().copied()).collect();
             let owners: Vec<_> = rows.iter().map(|&row| DensityId::new(self.path[row])).collect();
-            let frames = self.seeder.frames.select(Axis(0), &rows);
+            let frames = self.seeder.rows(&rows);
             Ok(scores(&self.seeder.emission(frames.view(), &owners, rng)?, &self.seeder.frames))
         };
         let sides = [side(0)?, side(1)?];

@@ -139,7 +139,8 @@ impl Search {
             return Err(Error::Unsupported("a fit needs at least one start".into()));
         }
         match labelled_rows(data) {
-            rows if rows == data.rows() => return Seeder::new(shape, data, keeping)?.counted(rule),
+            rows if rows == data.rows() && seed::is_table(shape) => return Ok(shape.clone()),
+            rows if rows == data.rows() => return Seeder::new(shape, data, keeping)?.labelled(),
             0 if data.rows() < shape.states() => {
                 return Err(Error::InvalidData(format!(
                     "{} states cannot be fitted to {} rows; ask for fewer states",

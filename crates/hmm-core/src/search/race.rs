@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::guess::{NEAR, Recipe};
+use super::guess::NEAR;
 use super::mend::Diagnosis;
 use super::seed::Seeder;
 use super::{Progress, Search, Watch, labelled_rows};
@@ -14,17 +14,18 @@ use crate::training::Run;
 use crate::{Hmm, Learn, Result, Rule, Training};
 
 /// The usual number of starts.
-const STARTS: usize = 12;
-/// Up to this many rows there are twice as many: they are cheap, and chance makes more optima.
+const STARTS: usize = 8;
+/// There are this many more for lags, and again for few rows: each makes for more optima.
+const MORE_STARTS: usize = 4;
 const FEW_ROWS: usize = 500;
 /// The updates in each round. After each, at most half of the unfinished runs go on.
-const ROUNDS: [usize; 6] = [4, 4, 4, 6, 8, 12];
+const ROUNDS: [usize; 6] = [2, 3, 3, 6, 8, 12];
 /// So many runs may go on in any case.
 const FINALISTS: usize = 2;
 /// A run is dropped when it is behind by this many times what its last two updates gained.
 const HOPE: f64 = 20.0;
 /// A short run is over with this much left to gain in a thousand frames.
-const TOLERANCE: f64 = 0.02;
+const TOLERANCE: f64 = 0.05;
 /// A mended model has this many updates to gain this much.
 const MENDING_UPDATES: usize = 12;
 const LEAST_MENDING: f64 = 0.5;
@@ -99,11 +100,11 @@ impl<'a, E: Learn> Race<'a, E> {
     }
 
     fn starts(&self) -> usize {
-        self.search.starts.unwrap_or(match self.seeder.data.rows() {
-            _ if self.seeder.shape.states() == 1 => 1,
-            _ if self.seeder.is_ordered() => Recipe::ORDERED.len(),
-            ..=FEW_ROWS => 2 * STARTS,
-            _ => STARTS,
+        let (shape, rows) = (self.seeder.shape, self.seeder.data.rows());
+        let causes = usize::from(rows <= FEW_ROWS) + usize::from(shape.emission().lags() > 0);
+        self.search.starts.unwrap_or(match shape.states() {
+            1 => 1,
+            _ => self.seeder.recipes.len().min(STARTS) + causes * MORE_STARTS,
         })
     }
 
@@ -113,8 +114,7 @@ impl<'a, E: Learn> Race<'a, E> {
     }
 
     fn start(&self, index: usize) -> Result<Run<'_, E>> {
-        let ordered = self.seeder.is_ordered();
-        let recipes: &[Recipe] = if ordered { &Recipe::ORDERED } else { &Recipe::RECURRENT };
+        let recipes = self.seeder.recipes;
         let model = match index.checked_sub(usize::from(labelled_rows(self.seeder.data) > 0)) {
             Some(turn) => {
                 self.seeder.guessed(recipes[turn % recipes.len()], &mut self.rng(index))?

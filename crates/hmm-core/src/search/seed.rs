@@ -12,8 +12,8 @@ use super::guess::{Guess, Recipe};
 use super::{labelled_rows, matching};
 use crate::chance::reestimate;
 use crate::{
-    Alignment, Automaton, DensityId, Domain, Duration, Dynamics, Group, Hmm, Learn, Regularisation,
-    Result, Rule, Sequences, StateId,
+    Automaton, DensityId, Domain, Duration, Dynamics, Group, Hmm, Learn, Regularisation, Result,
+    Sequences, StateId,
 };
 
 /// The weight of the prior in a start for symbols, whose chances grow only slowly from near 0.
@@ -34,6 +34,8 @@ pub(super) struct Seeder<'a, E: Learn> {
     pub features: Features,
     /// Whether it matters which class becomes which state.
     pub particular: bool,
+    /// The recipes of successive starts.
+    pub recipes: &'static [Recipe],
     keeping: Regularisation,
     rule: E::Rule,
 }
@@ -47,11 +49,16 @@ impl<'a, E: Learn> Seeder<'a, E> {
     ) -> Result<Self> {
         let frames = shape.trellis().emission_frames(data)?;
         // A start needs the family's safeguards, and training would keep a zero that it had.
-        let parameters = shape.emission().parameters();
-        let is_table = parameters.iter().all(|parameter| parameter.domain == Domain::Simplex);
+        let is_table = is_table(shape);
         keeping.prior = is_table.then_some(TABLE_PRIOR);
         keeping.floor = keeping.floor.filter(|&floor| floor > 0.0);
+        let is_ordered = shape.automaton().arcs().iter().all(|arc| arc.from <= arc.to);
         Ok(Self {
+            recipes: match (is_ordered, is_table && shape.emission().columns() == 1) {
+                (true, _) => &Recipe::ORDERED,
+                (false, true) => &Recipe::SYMBOLIC,
+                (false, false) => &Recipe::RECURRENT,
+            },
             features: Features::new(frames.slice(s![.., ..shape.emission().columns()])),
             particular: labelled_rows(data) > 0 || matching::tells_states_apart(shape, &keeping),
             rule: shape.emission().rule(data, &keeping)?,
@@ -62,9 +69,10 @@ impl<'a, E: Learn> Seeder<'a, E> {
         })
     }
 
-    /// Whether the graph only moves forward.
-    pub fn is_ordered(&self) -> bool {
-        self.shape.automaton().arcs().iter().all(|arc| arc.from <= arc.to)
+    /// Some rows of [`frames`](Self::frames).
+    pub fn rows(&self, rows: &[usize]) -> Array2<f64> {
+        let shape = (rows.len(), self.frames.ncols());
+        Array2::from_shape_fn(shape, |(at, column)| self.frames[[rows[at], column]])
     }
 
     /// The model that the labelled rows alone suggest.
@@ -80,15 +88,8 @@ impl<'a, E: Learn> Seeder<'a, E> {
         let known: Vec<_> = (0..labels.len()).filter(|&row| labels[row].is_some()).collect();
         let densities = self.densities(&path);
         let densities: Vec<_> = known.iter().map(|&row| densities[row]).collect();
-        let frames = self.frames.select(ndarray::Axis(0), &known);
+        let frames = self.rows(&known);
         self.assemble(&path, frames.view(), &densities, &mut Xoshiro256PlusPlus::seed_from_u64(0))
-    }
-
-    /// The model for data in which every row has a label. Where a rule's update has a closed form,
-    /// this is the fit itself.
-    pub fn counted(&self, rule: &Rule<E>) -> Result<Hmm<E>> {
-        let model = self.labelled()?.conformed(rule)?;
-        model.update(&model.statistics(self.data, Alignment::Soft)?, rule)
     }
 
     /// The model that a recipe suggests.
@@ -213,6 +214,11 @@ impl<'a, E: Learn> Seeder<'a, E> {
         }
         Automaton::from_valid(shape.start().to_vec(), arcs, end, shape.empty())
     }
+}
+
+/// Whether the emission is only tables of chances, which one update fits whatever they were.
+pub(super) fn is_table<E: Learn>(shape: &Hmm<E>) -> bool {
+    shape.emission().parameters().iter().all(|parameter| parameter.domain == Domain::Simplex)
 }
 
 /// Turns each run of one density into a visit to one of the states that have it.

@@ -12,10 +12,10 @@ use crate::{Emission, Hmm, Result, Sequences};
 
 /// A subset has this share of the rows, within [`ROWS`].
 const SHARE: usize = 16;
-const ROWS: (usize, usize) = (2_000, 20_000);
+const ROWS: (usize, usize) = (1_000, 20_000);
 /// Whatever those say, it has this many rows for each state, and this many values for each
 /// parameter.
-const ROWS_PER_STATE: usize = 250;
+const ROWS_PER_STATE: usize = 150;
 const VALUES_PER_PARAMETER: usize = 40;
 /// Long sequences are cut so that a subset has about this many pieces.
 const PIECES: usize = 32;

@@ -159,7 +159,7 @@ fn labels_for_every_row_give_the_counted_model() {
         array![2.0 * third, third],
         epsilon = 1e-15
     );
-    assert!(found.report.converged && found.report.iterations() <= 1);
+    assert!(found.report.converged && found.report.iterations() <= 2);
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn a_watcher_can_stop_a_fit() {
     let (data, _) = drawn(&mut StdRng::seed_from_u64(0), &truth, &[9000]);
     let mut calls = 0;
     let found = Search::default().fit_watched(&blank(&truth), &data, &mut |progress| {
-        assert!(matches!(progress, Progress::Searching { states: 3, running: 12 }));
+        assert!(matches!(progress, Progress::Searching { states: 3, running: 8 }));
         calls += 1;
         ControlFlow::Break(())
     });
