@@ -8,7 +8,7 @@ use crate::chance::draw;
 use crate::{Emission, Error, Hmm, Result, Sequences, StateId};
 
 /// The most states that one call may return (4 GB).
-pub(super) const MOST_PATH_CELLS: usize = 1 << 30;
+const MOST_PATH_CELLS: usize = 1 << 30;
 
 pub(super) fn check_count(count: usize, data: &Sequences) -> Result<()> {
     let most = MOST_PATH_CELLS / (data.rows() + 32 * data.count());

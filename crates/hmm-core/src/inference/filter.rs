@@ -10,6 +10,9 @@ use crate::{
     ArcScores, Categorical, Cumulative, Emission, Error, Hmm, Result, StateId, refuse_infinite,
 };
 
+/// The most chances that one prediction may return (2 GB).
+const MOST_PREDICTED: usize = 1 << 28;
+
 /// What a model believes after the frames of one sequence so far. Its memory does not grow, and it
 /// never loses a state to underflow.
 ///
@@ -111,6 +114,12 @@ impl<E: Emission> Filter<'_, E> {
     /// The chance of each state at each of the next steps (steps × states). Any covariates are
     /// taken to be at their centre.
     pub fn predict(&self, steps: usize) -> Result<Array2<f64>> {
+        if steps > MOST_PREDICTED / self.hmm.states() {
+            return Err(Error::Unsupported(format!(
+                "{steps} steps were asked for; this model predicts up to {}",
+                MOST_PREDICTED / self.hmm.states()
+            )));
+        }
         let blank = vec![f64::NAN; self.covariates()];
         self.predict_given(aview1(&blank).broadcast((steps, blank.len())).expect("whole rows"))
     }

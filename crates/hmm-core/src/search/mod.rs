@@ -17,7 +17,8 @@ pub use choice::{Choice, Criteria, Criterion};
 use self::race::Race;
 use self::seed::Seeder;
 use crate::{
-    Error, Group, Hmm, Learn, Regularisation, Report, Result, Rule, Sequences, StartRule, Training,
+    Automaton, Error, Group, Hmm, Learn, Regularisation, Report, Result, Rule, Sequences,
+    StartRule, Training,
 };
 
 /// The settings of a fit that finds its own starting point.
@@ -150,16 +151,45 @@ impl Search {
             }
             _ => {}
         }
-        let subset = subset::of(shape, data, shape.free_parameters(rule))?;
-        let mut rule = rule.clone();
+        match subset::of(shape, data, shape.free_parameters(rule))? {
+            None => Race::new(self, &Seeder::new(shape, data, keeping)?, rule).winner(watch),
+            Some(subset) => self.race_on(&subset, shape, data, rule, watch),
+        }
+    }
+
+    /// The best model of a subset. What the subset lacks stays possible in it.
+    fn race_on<E: Learn>(
+        &self,
+        subset: &Sequences,
+        shape: &Hmm<E>,
+        data: &Sequences,
+        rule: &Rule<E>,
+        watch: Watch,
+    ) -> Result<Hmm<E>> {
+        let regularisation = &self.training.regularisation;
+        let mut rule = match regularisation.prior {
+            Some(0.0) => {
+                let guarded = Regularisation { prior: None, ..regularisation.clone() };
+                shape.rule(data, self.training.start, &guarded)?
+            }
+            _ => rule.clone(),
+        };
         // Pieces begin where the data does not, so they say nothing about its start.
-        if subset.is_some() && rule.start != StartRule::Frozen {
+        if rule.start != StartRule::Frozen {
             rule.start = StartRule::Counts(vec![1.0; shape.states()]);
         }
-        let seeder = Seeder::new(shape, subset.as_ref().unwrap_or(data), keeping)
-            // All the data gives an error its true row.
-            .map_err(|error| shape.log_likelihood(data).err().unwrap_or(error))?;
-        Race::new(self, &seeder, &rule).winner(watch)
+        let winner = Seeder::new(shape, subset, self.keeping())
+            .and_then(|seeder| Race::new(self, &seeder, &rule).winner(watch))
+            // All the data gives an error its true row or sequence.
+            .map_err(|error| shape.viterbi(data).err().unwrap_or(error))?;
+        let (first, found) = (shape.automaton(), winner.automaton());
+        let (arcs, end) = (found.arcs().to_vec(), found.end().map(<[f64]>::to_vec));
+        winner.with_automaton(Automaton::from_valid(
+            first.start().to_vec(),
+            arcs,
+            end,
+            first.empty(),
+        ))
     }
 }
 

@@ -85,6 +85,7 @@ fn a_refused_frame_leaves_the_filter_as_it_was() {
     assert!(matches!(filter.push(&[7.0]), Err(Error::Value { row: 1, column: 0, .. })));
     assert_eq!(filter.push(&[0.0, 0.0]), Err(Error::Columns { expected: 1, found: 2 }));
     assert!(filter.push_labelled(&[0.0], Some(StateId(1))).is_err());
+    assert!(filter.predict(usize::MAX).is_err());
     assert_eq!((filter.steps(), filter.push(&[0.0])), (1, Ok(0.0)));
 }
 

@@ -202,6 +202,19 @@ fn a_bad_value_or_label_is_refused_in_its_own_row() {
 }
 
 #[test]
+fn a_symbol_that_the_short_runs_never_see_stays_possible() {
+    let code = |row: usize| if row == 777 { 1 } else { 2 * (row / 50 % 2) };
+    let frames = Array2::from_shape_fn((60_000, 1), |(row, _)| code(row) as f64);
+    let search = Search { training: plain(), ..Search::default() };
+    let found = search.fit(&ergodic(2, 3), &Sequences::single(frames.view())).unwrap();
+    assert_abs_diff_eq!(
+        found.model.emission().table().column(1).sum(),
+        1.0 / 30_000.0,
+        epsilon = 1e-8
+    );
+}
+
+#[test]
 fn a_watcher_can_stop_a_fit() {
     let truth = regimes(Automaton::ergodic(3, 0.9).unwrap());
     let (data, _) = drawn(&mut StdRng::seed_from_u64(0), &truth, &[9000]);
