@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// The result of reading or writing.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A file that could not be read or written: the place, the cause and, where there is one, the cure.
+/// A file that could not be read or written: the place, the cause and, if known, the cure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     /// The file.

@@ -87,7 +87,8 @@ impl<'a> Array<'a> {
             [count, steps, width] => [count, steps, width],
             _ => {
                 return Err(Error::new(format!(
-                    "its shape is {:?}; give steps, steps × columns, or sequences × steps × columns",
+                    "its shape is {:?}; give steps, steps × columns, or sequences × steps × \
+                     columns",
                     header.shape
                 )));
             }

@@ -10,8 +10,8 @@ pub struct Options {
     pub format: Option<Format>,
     /// The observed columns, in the order wanted. Empty means all that have no other role.
     pub columns: Vec<String>,
-    /// The columns that a model was fitted to. They stand for an empty `columns` if the file has all
-    /// of these names, so that another order or a further column does no harm.
+    /// The columns that a model was fitted to. They stand for an empty `columns` if the file has
+    /// all of these names, so that another order or a further column does no harm.
     pub model_columns: Vec<String>,
     /// The columns that had other roles when a model was fitted. Each has its role again if the
     /// file has it and no other column is named for that role.

@@ -101,12 +101,18 @@ pub(crate) fn parse(text: &str) -> Dataset {
             matches!(name, "" | "NA" | "#N/A" | "NaN")
         }
     };
+    let column = Column::of_symbols(
+        "symbol",
+        symbols.renamed(|name| (!is_missing(name)).then(|| tidy(name))),
+    );
+    // Fractions are measurements, and no symbols.
+    let measured = column
+        .to_numbers()
+        .filter(|numbers| numbers.iter().any(|number| number.fract().abs() > 0.0));
+    let measured = measured.map(|numbers| Column::of_numbers("1", numbers.into_owned()));
     Dataset {
         format: Format::Symbols,
-        columns: vec![Column::of_symbols(
-            "symbol",
-            symbols.renamed(|name| (!is_missing(name)).then(|| tidy(name))),
-        )],
+        columns: vec![measured.unwrap_or(column)],
         sequences: Sequence::from_lengths(lengths),
         lines: numbers,
         ..Dataset::default()

@@ -1,7 +1,8 @@
 //! The `.ts` format of the UEA and UCR archives.
 //!
 //! After `@data` each line is a sequence: values between commas, dimensions between colons, and the
-//! label last. With `@timeStamps true` a value is `(time,value)`, and dimensions are matched by time.
+//! label last. With `@timeStamps true` a value is `(time,value)`, and dimensions are matched by
+//! time.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -12,6 +13,9 @@ use crate::source::{check_width, is_fence, numbered_lines};
 use crate::{Column, Dataset, DecimalMark, Error, Format, Result, Sequence, number};
 
 const CUT_SHORT: &str = "is the file cut short?";
+
+/// Matching dimensions by time adds missing values, up to this many for each byte of the line.
+const MAX_VALUES_PER_BYTE: usize = 16;
 
 #[derive(Default)]
 struct Header<'a> {
@@ -174,6 +178,9 @@ fn stamped(series: &str) -> Result<(Vec<Vec<f64>>, Vec<&str>)> {
         step.push((dimension, value(number)?));
     }
     check_width(dimension + 1)?;
+    if (dimension + 1) * steps.len() > MAX_VALUES_PER_BYTE * series.len() {
+        return Err(Error::new("its dimensions share almost no time stamps; resample them"));
+    }
     let mut dimensions = vec![vec![f64::NAN; steps.len()]; dimension + 1];
     for (step, values) in steps.values().enumerate() {
         values.iter().for_each(|&(dimension, value)| dimensions[dimension][step] = value);

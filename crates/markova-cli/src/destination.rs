@@ -34,3 +34,23 @@ fn resolved(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_input_is_refused_under_any_of_its_names() {
+        let folder = tempfile::tempdir().unwrap();
+        let [input, link, new] = ["data.csv", "link", "new"].map(|name| folder.path().join(name));
+        std::fs::write(&input, "1\n").unwrap();
+        std::fs::hard_link(&input, &link).unwrap();
+        let refusal =
+            |outputs: &[Option<&Path>]| check(outputs, &[&input]).unwrap_err().to_string();
+        assert!(refusal(&[Some(&link)]).contains("is an input"));
+        assert!(refusal(&[Some(&new), Some(&folder.path().join("./new"))]).contains("two outputs"));
+        assert!(refusal(&[Some(&new.join("model"))]).contains("folder does not exist"));
+        check(&[None, Some(&new)], &[&input]).unwrap();
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

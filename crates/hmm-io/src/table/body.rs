@@ -104,8 +104,9 @@ impl Body {
         }
         if !is_plain && record.is_empty() {
             if let Some(lines) = &mut self.empty_lines
-                && record.text.contains([char::from(self.separator), '"'])
-                && self.separator != b' '
+                && !record.text.trim_matches(' ').is_empty()
+                && record.cells().count() >= self.required
+                && (self.required > 1 || record.text.contains('"'))
             {
                 lines.push(record.line as u32);
             }

@@ -220,7 +220,7 @@ fn most_even(mut readings: Vec<Clock>) -> Option<Clock> {
     scored.iter().all(is_beaten).then_some(best)
 }
 
-/// The first of some two-digit years: the one after the longest stretch of the century that has none.
+/// The first of some two-digit years: the one after the longest stretch without any.
 fn first_year(years: &BTreeSet<i16>) -> i16 {
     let before = years.iter().cycle().skip(years.len().saturating_sub(1));
     let first =

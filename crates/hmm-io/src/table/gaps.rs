@@ -14,8 +14,10 @@ pub(super) const ABSENT: u32 = u32::MAX;
 /// The most absent steps for each row, and the number that is allowed however few the rows.
 const MAX_ABSENT_PER_ROW: usize = 10;
 const MAX_ABSENT_ANYWAY: usize = 100_000;
+/// A table wider than this is allowed fewer anyway, in proportion.
+const WIDE: usize = 100;
 
-/// How far off a whole number of steps a gap may be, in steps: clocks jitter, and days have 23 hours.
+/// How far off a whole number of steps a gap may be: clocks jitter, and a day may have 23 hours.
 const JITTER: f64 = 0.1;
 
 /// Adds [`ABSENT`] wherever the sequences, which are in order of the time in `column`, skip a step.
@@ -45,10 +47,12 @@ pub(super) fn fill(
     let Some(widest) = pairs().max_by_key(|pair| absent(pair)).filter(|_| total > 0) else {
         return Ok(());
     };
-    if total > MAX_ABSENT_ANYWAY.max(MAX_ABSENT_PER_ROW * clock.times.len()) {
+    let anyway = MAX_ABSENT_ANYWAY / table.columns.len().div_ceil(WIDE);
+    if total > anyway.max(MAX_ABSENT_PER_ROW * clock.times.len()) {
         let reason = format!(
-            "{} steps are absent before this row, and the limit is {MAX_ABSENT_PER_ROW} for each row; correct the time, \
-             name separate recordings with --sequence-column, or give --keep-rows",
+            "{} steps are absent before this row, and the limit is {MAX_ABSENT_PER_ROW} for each \
+             row; correct the time, name separate recordings with --sequence-column, or give \
+             --keep-rows",
             absent(widest)
         );
         return Err(table.error(widest[1] as usize, column, reason));
@@ -69,6 +73,7 @@ pub(super) fn fill(
 
 /// The commonest gap, if it makes up a third of them and nine in ten are multiples of it.
 pub(super) fn even_step(mut gaps: Vec<f64>) -> Option<f64> {
+    gaps.retain(|gap| gap.is_finite());
     gaps.sort_unstable_by(f64::total_cmp);
     let (mut rest, mut commonest) = (&gaps[..], &gaps[..0]);
     while let Some(&shortest) = rest.first() {

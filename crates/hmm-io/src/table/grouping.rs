@@ -23,7 +23,7 @@ pub(super) struct Grouping {
 }
 
 impl Grouping {
-    /// Groups by the likeliest id that is more than a row number. The rows stay in the file's order.
+    /// Groups by the likeliest id that is more than a row number, keeping the rows' order.
     pub fn find(
         table: &Table,
         roles: &Roles,
@@ -81,10 +81,15 @@ impl Grouping {
     ) -> Self {
         let is_run = |rows: &Vec<u32>| (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len();
         for &column in ids.iter().chain(&label) {
+            if !clock
+                .map_or_else(|| !self.sequences.iter().all(is_run), |clock| self.is_crowded(clock))
+            {
+                break;
+            }
             let finer = self.split_by(table, column);
             let is_better = match clock {
-                Some(clock) => finer.repeats(clock) < self.repeats(clock) && self.is_crowded(clock),
-                None => !self.sequences.iter().all(is_run) && finer.sequences.iter().all(is_run),
+                Some(clock) => finer.repeats(clock) < self.repeats(clock),
+                None => finer.sequences.iter().all(is_run),
             };
             if is_better {
                 self = finer;
@@ -190,13 +195,17 @@ impl Grouping {
         let (count, earlier) = (1 + repeats.count(), table.lines[earlier as usize]);
         if is_crowded(count, clock.times.len()) {
             let reason = format!(
-                "{count} rows repeat a time, as this one does that of line {earlier}; name the column that tells the \
-                 series apart with --sequence-column, or give --keep-rows to take the rows as they stand"
+                "{count} rows repeat a time, as this one does that of line {earlier}; name the \
+                 column that tells the series apart with --sequence-column, or give --keep-rows \
+                 to take the rows as they stand"
             );
             return Err(table.error(row as usize, column, reason));
         }
         let line = table.lines[row as usize];
-        table.notes.push(format!("line {line} has the time of line {earlier}; each such row ({count} in all) is a step of its own"));
+        table.notes.push(format!(
+            "line {line} has the time of line {earlier}; each such row ({count} in all) is a step \
+             of its own"
+        ));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::cells::Record;
+use super::cells::{Record, SPACES};
 use super::names::Meaning;
 use super::sample::{Kind, Row, Sample, commonest};
 use crate::column::tidy;
@@ -83,7 +83,7 @@ impl Shape {
         (header, start.unwrap_or(clean.max(from)))
     }
 
-    /// Whether the first of some rows is data, though empty or faulty, and no title or row of units.
+    /// Whether the first of some rows is data, though empty or faulty, and not a title or units.
     fn is_early_data(&self, rows: &[Row], is_below_header: bool) -> bool {
         let row = &rows[0];
         let is_dashes = |cell: &str| !cell.is_empty() && cell.bytes().all(|byte| byte == b'-');
@@ -102,7 +102,12 @@ impl Shape {
         let is_named = has_known_name(row) || row.cells.len() > 2 && numbers_names(row);
         let has_words =
             self.values(row).any(|kind| kind == Kind::Text) || row.cells.len() != self.width;
-        let fits = !row.is_comment() || uncommented(row).cells.len() == self.width;
+        // A comment, or any words between spaces, may be prose.
+        let fits = match uncommented(row).cells.len() {
+            count if row.is_comment() => count == self.width,
+            count if row.record.separator == SPACES => (count..=count + 1).contains(&self.width),
+            _ => true,
+        };
         fits && has_words
             && self.is_wide(row)
             && (is_named || 2 * values < self.value_columns.len())

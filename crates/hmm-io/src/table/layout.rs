@@ -7,6 +7,9 @@ use crate::error::{counted, quoted};
 use crate::source::check_width;
 use crate::{Error, Result};
 
+/// The most columns of remarks that a row may leave off its end.
+const MAX_REMARKS: usize = 4;
+
 /// The shape of a table.
 pub(super) struct Layout<'a> {
     pub separator: u8,
@@ -15,7 +18,7 @@ pub(super) struct Layout<'a> {
     /// The header's names, which may be empty, or else positions.
     pub names: Vec<String>,
     pub kinds: Vec<Kind>,
-    /// The fewest cells that a row may have: it may end before the columns of remarks.
+    /// The fewest cells that a row may have.
     pub required: usize,
     /// The line that the data starts on.
     pub first_line: usize,
@@ -57,12 +60,12 @@ impl<'a> Layout<'a> {
         };
         check_width(names.len())?;
         let is_remark = |name: &&String| Meaning::of(name) == Some(Meaning::Remark);
-        let remarks = names.iter().rev().take_while(is_remark).count();
+        let remarks = names.iter().rev().take(MAX_REMARKS).take_while(is_remark).count();
         Ok(Self {
             separator,
             header: header.map(|header| header.record.text),
             kinds: (0..names.len()).map(|column| Sample { rows: &rows, column }.kind()).collect(),
-            required: shape.width.min(names.len() - remarks),
+            required: names.len() - remarks,
             names,
             first_line,
             notes: skipped(above.iter().filter(|row| !row.is_comment()), "above")

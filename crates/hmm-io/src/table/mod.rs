@@ -70,10 +70,13 @@ pub(crate) fn read(mut text: Text, options: &Options) -> Result<Dataset> {
     Ok(Dataset { named, ..assemble(table, &roles, &grouping) })
 }
 
-/// Whether text in a file of no telling name is a table, and not a sequence of symbols on each line.
+/// Whether a text is a table, and not a sequence of symbols on each line.
 pub(crate) fn is_table(head: &str) -> bool {
     let cut = Cut::find(head, None);
     let Ok(layout) = Layout::find(head, cut.separator, None) else { return false };
+    if cut.rows.len() == 1 && cut.width > NARROW {
+        return false;
+    }
     let has_header = layout.header.is_some();
     let is_narrow =
         cut.agreeing == cut.rows.len() && cut.width <= NARROW && cut.rows.len() > cut.width;
@@ -147,8 +150,8 @@ fn orders_rows(
         return Ok(true);
     }
     if meaning == Some(Meaning::Time) {
-        let reason = "it is named as times are, but is in no order; sort the rows by it with --date-column, observe it \
-                      with --columns, or give --keep-rows";
+        let reason = "it is named as times are, but is in no order; sort the rows by it with \
+                      --date-column, observe it with --columns, or give --keep-rows";
         return Err(Error::new(reason).in_column(&table.columns[column].name));
     }
     roles.time.clear();

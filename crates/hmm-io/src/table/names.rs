@@ -34,7 +34,8 @@ const VOCABULARY: [(Meaning, &str); 17] = [
     ),
     (
         Meaning::Group,
-        "speaker spk subject subj participant patient user person writer signer individual animal group",
+        "speaker spk subject subj participant patient user person writer signer individual \
+         animal group",
     ),
     (Meaning::Label, "label labels class classlabel state truestate hiddenstate regime"),
     (

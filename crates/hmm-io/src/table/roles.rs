@@ -187,7 +187,9 @@ impl Roles {
                 .copied()
                 .find(|column| !given.contains(column) && !self.extras.contains(column));
             let column = column.ok_or_else(|| {
-                Error::new("all its columns are dates, ids or labels; name the observed ones with --columns")
+                Error::new(
+                    "it has only dates, ids and labels; name what is observed with --columns",
+                )
             })?;
             self.ids.retain(|&id| id != column);
             self.label.take_if(|label| *label == column);

@@ -30,7 +30,9 @@ pub(super) fn unify(table: &mut Table, roles: &Roles, options: &Options) {
         };
         if let Some(odd) = symbols.names.iter().find(|&name| usual(name) != *name) {
             let (name, odd, meant) = (quoted(&column.name), quoted(odd), quoted(&usual(odd)));
-            table.notes.push(format!("column {name} has {odd}, which was read as {meant}; --text-columns keeps them apart"));
+            table.notes.push(format!(
+                "read {odd} as {meant} in column {name}; --text-columns keeps them apart"
+            ));
             *symbols = std::mem::take(symbols).renamed(|name| Some(usual(name).into()));
         }
     }

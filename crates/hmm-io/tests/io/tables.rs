@@ -102,6 +102,7 @@ fn faults_are_refused_with_their_place() {
         ("1,abc\n2,3\n4,5\n", r#"line 1, column "2": "abc" is not a number"#),
         ("x,s\n1,\"a\nb\"\noops,c\n2,c\n", r#"line 4, column "x""#),
         ("x,y\n1,2\n3,4\n5", "line 4: the row has 1 cell, and the table has 2 columns"),
+        ("x,y,z\n1,2\n3,4\n", "line 2: the row has 2 cells"),
         ("x,y\n1,2,5\n3,4,5\n", "line 2: the row has 3 cells"),
         ("x;y\n1,234;1\n2,345;2\n", "give --decimal"),
         ("x;y\n1.5;1\n2.5;1\n3,5;2\n", "line 4, column \"x\": \"3,5\" has another decimal mark"),
@@ -129,8 +130,8 @@ fn options_choose_and_convert_columns() {
     let trained = Options { model_columns: names(&["b", "a"]), ..Options::default() };
     assert_eq!(sketch(&read_with("a.csv", "a,c,b\n1,2,3\n", &trained)), "b: 3; a: 1");
     assert_eq!(sketch(&read_with("a.csv", "1,2\n", &trained)), "1: 1; 2: 2");
-    let error = hmm_io::parse("a.csv", b"a,c\n1,2\n", &trained).unwrap_err();
-    assert_eq!(error.reason, r#"no column is named "b"; it has "a", "c""#);
+    let error = hmm_io::parse("a.csv", b"x,c\n1,2\n", &options).unwrap_err();
+    assert_eq!(error.reason, r#"no column is named "code"; it has "x", "c""#);
 }
 
 #[test]
