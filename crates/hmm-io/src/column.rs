@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use hmm_kernels::memory::zeros;
 use indexmap::IndexSet;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -185,5 +186,16 @@ impl Column {
             // Adding 0 turns −0 into 0.
             Values::Numbers(numbers) => Some((numbers[row] + 0.0).to_string().into()),
         }
+    }
+}
+
+/// Makes room for `rows` entries in all. Fresh memory costs as much as parsing does, unless it
+/// comes in the large pages that [`zeros`] asks for.
+pub(crate) fn make_room<T: Copy + Default>(entries: &mut Vec<T>, rows: usize) {
+    if rows > entries.capacity() {
+        let mut larger = zeros(rows);
+        larger.clear();
+        larger.extend_from_slice(entries);
+        *entries = larger;
     }
 }

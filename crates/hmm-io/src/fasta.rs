@@ -3,6 +3,7 @@
 //! Letter case means nothing. Ambiguity codes and gaps are missing values, so that each row is a
 //! position in the record.
 
+use crate::column::make_room;
 use crate::error::{counted, quoted};
 use crate::source::{is_fence, numbered_lines};
 use crate::{Column, Dataset, Error, Format, Result, Sequence, Symbols};
@@ -21,6 +22,8 @@ pub(crate) fn is_residues(line: &str) -> bool {
 pub(crate) fn parse(text: &str) -> Result<Dataset> {
     let (mut letters, mut data) =
         (Vec::new(), Dataset { format: Format::Fasta, ..Dataset::default() });
+    make_room(&mut letters, text.len());
+    make_room(&mut data.lines, text.len());
     for (number, line) in numbered_lines(text).map(|(number, line)| (number, line.trim())) {
         if let Some(title) = line.strip_prefix('>') {
             let id = title.split_whitespace().next().map(str::to_owned);
@@ -100,8 +103,8 @@ fn encode(letters: &[u8]) -> Symbols {
         // T and U are the same base, the last of either alphabet.
         codes[usize::from(b'T')..=usize::from(b'U')].fill(alphabet.len() as u32 - 1);
     }
-    Symbols {
-        names: alphabet.chars().map(String::from).collect(),
-        codes: letters.iter().map(|&letter| codes[usize::from(letter)]).collect(),
-    }
+    let mut rows = Vec::new();
+    make_room(&mut rows, letters.len());
+    rows.extend(letters.iter().map(|&letter| codes[usize::from(letter)]));
+    Symbols { names: alphabet.chars().map(String::from).collect(), codes: rows }
 }

@@ -22,6 +22,46 @@ pub(crate) struct Quantity {
 /// The finite number in plain notation that a text starts with, and its length in bytes.
 #[inline]
 pub(crate) fn leading(text: &[u8], mark: DecimalMark) -> Option<(f64, usize)> {
+    short(text, mark).or_else(|| general(text, mark))
+}
+
+/// A number with one to seven digits before its mark, at most seven after it, and no exponent, as
+/// most are. Its digits and their power of ten are exact, so one division rounds it correctly.
+#[inline(always)]
+fn short(text: &[u8], mark: DecimalMark) -> Option<(f64, usize)> {
+    const POWERS: [u64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
+    const DIVISORS: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let sign = usize::from(*text.first()? == b'-');
+    let (whole, length) = digits(&text[sign..]).filter(|&(_, length)| length > 0)?;
+    let (mut value, mut end) = (whole as i64 as f64, sign + length);
+    if text.get(end) == Some(&(mark.character() as u8)) {
+        let (fraction, places) = digits(&text[end + 1..])?;
+        value = (whole * POWERS[places] + fraction) as i64 as f64 / DIVISORS[places];
+        end += 1 + places;
+    }
+    let signed = f64::from_bits(value.to_bits() | (sign as u64) << 63);
+    (!matches!(text.get(end), Some(b'e' | b'E'))).then_some((signed, end))
+}
+
+/// The value and the number of the digits that a text starts with, if there are fewer than eight.
+/// They are handled as one word, since a loop of varying length would be mispredicted.
+#[inline(always)]
+fn digits(text: &[u8]) -> Option<(u64, usize)> {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let padded = || text.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    let word = text.first_chunk().map_or_else(padded, |&bytes| u64::from_le_bytes(bytes));
+    let values = word ^ (EACH_BYTE * u64::from(b'0'));
+    let above_nine = (values.wrapping_add(EACH_BYTE * (0x80 - 10)) | values) & (EACH_BYTE * 0x80);
+    let count = std::num::NonZero::new(above_nine)?.trailing_zeros() / 8;
+    // With zeros before them, neighbours are joined into pairs, fours and the whole.
+    let values = values << 8 << (56 - 8 * count);
+    let pairs = (values * 10 + (values >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32), count as usize))
+}
+
+#[inline]
+fn general(text: &[u8], mark: DecimalMark) -> Option<(f64, usize)> {
     let parsed = match mark {
         DecimalMark::Point => f64::from_lexical_partial_with_options::<STANDARD>(text, &POINT),
         DecimalMark::Comma => f64::from_lexical_partial_with_options::<STANDARD>(text, &COMMA),
@@ -171,6 +211,20 @@ mod tests {
         ];
         for (cell, mark, value) in cases {
             assert_eq!(parse(cell, mark).map(|quantity| quantity.value), Some(value), "{cell}");
+        }
+    }
+
+    #[test]
+    fn plain_numbers_are_rounded_as_the_standard_library_rounds_them() {
+        use rand::prelude::*;
+        let mut rng = StdRng::seed_from_u64(1);
+        for _ in 0..100_000 {
+            let value = rng.random_range(-1.0..1.0) * 10_f64.powi(rng.random_range(0..10));
+            let text = format!("{value:.*}", rng.random_range(0..10));
+            let after = ["", ",", ",123456789", "é", ":"].choose(&mut rng).unwrap();
+            let (found, length) = leading(format!("{text}{after}").as_bytes(), Point).unwrap();
+            let expected: f64 = text.parse().unwrap();
+            assert_eq!((found.to_bits(), length), (expected.to_bits(), text.len()), "{text}");
         }
     }
 

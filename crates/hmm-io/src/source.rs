@@ -41,23 +41,26 @@ pub(crate) struct Source<'a> {
     gzipped: bool,
     block: Vec<u8>,
     total: u64,
+    /// The size on disk, if known.
+    size: usize,
 }
 
 impl<'a> Source<'a> {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(unreadable)?;
-        check_size(file.metadata().map_err(unreadable)?.len())?;
-        Self::new(file)
+        let size = file.metadata().map_err(unreadable)?.len();
+        check_size(size)?;
+        Ok(Self { size: size as usize, ..Self::new(file)? })
     }
 
     pub fn new(reader: impl Read + 'a) -> Result<Self> {
         let mut source =
-            Self { reader: Box::new(reader), gzipped: false, block: Vec::new(), total: 0 };
+            Self { reader: Box::new(reader), gzipped: false, block: Vec::new(), total: 0, size: 0 };
         source.advance()?;
         if source.block.starts_with(&GZIP_MAGIC) {
             let packed = Cursor::new(source.block).chain(source.reader);
             let reader = Box::new(MultiGzDecoder::new(packed));
-            source = Self { reader, gzipped: true, block: Vec::new(), total: 0 };
+            source = Self { reader, gzipped: true, block: Vec::new(), total: 0, size: 0 };
             source.advance()?;
         }
         Ok(source)
@@ -113,6 +116,11 @@ impl<'a> Text<'a> {
     pub fn whole_lines(&self) -> &str {
         let end = self.window.rfind(['\n', '\r']).filter(|_| !self.is_last());
         &self.window[..end.unwrap_or(self.window.len())]
+    }
+
+    /// A guess at the length of the whole text, which may be far too low.
+    pub fn expected_length(&self) -> usize {
+        self.source.size
     }
 
     /// Whether the window reaches the end of the file.

@@ -5,6 +5,7 @@ use super::layout::{Layout, skipped};
 use super::roles::Roles;
 use super::sample::{Kind, Row};
 use super::sink::Sink;
+use crate::column::make_room;
 use crate::error::counted;
 use crate::source::{Text, is_fence};
 use crate::{Column, Error, Options, Result, number};
@@ -67,7 +68,7 @@ impl Body {
     }
 
     pub fn read(mut self, mut text: Text) -> Result<Table> {
-        let mut line = 1;
+        let (mut line, mut is_first) = (1, true);
         while !text.is_last() {
             // A record near the window's end may go on beyond it, or belong to the footer.
             let mut records = Records { rest: text.window(), line, separator: self.separator };
@@ -82,7 +83,12 @@ impl Body {
                 )
                 .at_line(line));
             }
-            text.advance(text.window().len() - left)?;
+            let used = text.window().len() - left;
+            if is_first && used > 0 {
+                self.make_room(text.expected_length() / used + 1);
+                is_first = false;
+            }
+            text.advance(used)?;
         }
         let records: Vec<_> =
             Records { rest: text.window(), line, separator: self.separator }.collect();
@@ -94,6 +100,13 @@ impl Body {
         let column = |(name, sink): (String, Sink)| Column { name, values: sink.finish() };
         let columns = self.names.into_iter().zip(self.sinks).map(column).collect();
         Ok(Table { columns, lines: self.lines, notes: self.notes })
+    }
+
+    /// Makes room for so many times the rows so far, and for later rows being a little shorter.
+    fn make_room(&mut self, times: usize) {
+        let rows = self.lines.len() * (times + times / 8);
+        self.sinks.iter_mut().for_each(|sink| sink.make_room(rows));
+        make_room(&mut self.lines, rows);
     }
 
     fn take(&mut self, record: Record) -> Result<()> {

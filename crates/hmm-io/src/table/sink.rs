@@ -4,7 +4,7 @@ use super::cells::Cells;
 use super::layout::Layout;
 use super::roles::Roles;
 use super::sample::{Kind, commonest, only_mark};
-use crate::column::{Interner, tidy};
+use crate::column::{Interner, make_room, tidy};
 use crate::dataset::find_column;
 use crate::error::quoted;
 use crate::{DecimalMark, Error, Options, Result, Symbols, Values, number};
@@ -80,6 +80,12 @@ impl Sink {
             }
         };
         Ok((0..layout.names.len()).map(sink).collect())
+    }
+
+    pub fn make_room(&mut self, rows: usize) {
+        if let Self::Numbers(numbers) = self {
+            make_room(&mut numbers.values, rows);
+        }
     }
 
     /// Takes the next cell; a missing one if the row has ended.
