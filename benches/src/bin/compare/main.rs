@@ -1,5 +1,6 @@
 //! Times Markova beside other libraries: the same seeded data, the same core, the same run.
 
+mod fit;
 mod hmmlearn_rs;
 mod inference;
 mod mixtures;
@@ -54,6 +55,7 @@ fn main() -> Result<()> {
     let mut bench = Bench { parts, seed, peers, clock: Clock::new()?, table: Table::begin() };
     inference::compare(&mut bench)?;
     mixtures::compare(&mut bench)?;
+    fit::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())
