@@ -1,0 +1,4 @@
+//! The library's tests, in one program.
+
+mod published;
+mod search;
