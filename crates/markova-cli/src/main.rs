@@ -4,10 +4,13 @@ mod commands;
 mod comparing;
 mod confusion;
 mod data;
+mod describe;
 mod destination;
+mod listing;
 mod output;
 mod plot;
 mod progress;
+mod single;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;
@@ -33,6 +36,11 @@ enum Command {
     Distance(commands::distance::Arguments),
     Cluster(commands::cluster::Arguments),
     Convert(commands::convert::Arguments),
+    Fit(Box<commands::fit::Arguments>),
+    Score(commands::score::Arguments),
+    Decode(commands::decode::Arguments),
+    Sample(commands::sample::Arguments),
+    Show(commands::show::Arguments),
 }
 
 impl Command {
@@ -44,6 +52,11 @@ impl Command {
             Self::Distance(arguments) => commands::distance::run(arguments, global),
             Self::Cluster(arguments) => commands::cluster::run(arguments, global),
             Self::Convert(arguments) => commands::convert::run(arguments, global),
+            Self::Fit(arguments) => commands::fit::run(*arguments, global),
+            Self::Score(arguments) => commands::score::run(arguments, global),
+            Self::Decode(arguments) => commands::decode::run(arguments, global),
+            Self::Sample(arguments) => commands::sample::run(arguments, global),
+            Self::Show(arguments) => commands::show::run(arguments, global),
         }
     }
 }

@@ -24,11 +24,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod decoding;
+mod description;
 mod error;
+pub mod fitting;
 mod model;
+mod observations;
 pub mod recogniser;
+mod sampling;
 pub mod set;
 
+pub use description::{Description, Figure};
 pub use error::{Error, Result};
 pub use gmm;
 pub use hmm_core::Error as HmmError;
@@ -39,3 +45,5 @@ pub use hmm_metric as metric;
 pub use hmm_speech as speech;
 pub use hybrid;
 pub use model::{Model, Notes, Record, Role};
+pub use observations::{Observations, Tally};
+pub use sampling::Sampled;

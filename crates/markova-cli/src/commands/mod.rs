@@ -2,7 +2,12 @@
 
 pub mod cluster;
 pub mod convert;
+pub mod decode;
 pub mod demo;
 pub mod distance;
+pub mod fit;
 pub mod recognize;
+pub mod sample;
+pub mod score;
+pub mod show;
 pub mod train;

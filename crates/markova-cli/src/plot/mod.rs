@@ -1,6 +1,7 @@
 //! SVG pictures of results.
 
 mod heat_map;
+pub mod series;
 mod tree_map;
 
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! The program, run as a user runs it.
 
+mod decode;
+mod examples;
+mod fit;
 mod folder;
 mod recogniser;

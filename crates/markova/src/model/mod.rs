@@ -52,7 +52,7 @@ impl Model {
 
     /// As [`load`](Self::load), from a file's text. The path is for messages.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self> {
-        Ok(Self::read(text).map_err(|error| error.in_file(path))?)
+        Ok(Self::from_text(text).map_err(|error| error.in_file(path))?)
     }
 
     /// Writes a model file. An existing one survives any failure.
@@ -87,7 +87,7 @@ impl Model {
             .collect()
     }
 
-    fn read(text: &str) -> hmm_io::Result<Self> {
+    fn from_text(text: &str) -> hmm_io::Result<Self> {
         let mut fields = object(text)?;
         check_header(&mut fields).map_err(hmm_io::Error::new)?;
         let notes = Notes::FIELDS.iter().filter_map(|&name| fields.shift_remove_entry(name));

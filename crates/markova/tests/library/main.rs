@@ -1,4 +1,5 @@
 //! The library's tests, in one program.
 
+mod hmmlearn;
 mod published;
 mod search;
