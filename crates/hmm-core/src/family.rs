@@ -11,7 +11,7 @@ use rand::Rng;
 
 use crate::{Domain, Group, Result};
 pub use independent::Independent;
-pub use spread::{local_variance, sorted_sample};
+pub use spread::{Scales, sorted_sample};
 pub use train::ColumnRule;
 
 /// A distribution of one number. It never sees a missing value.
@@ -64,7 +64,7 @@ pub trait Distribution: Clone + Send + Sync {
     /// The value of [`Restraint::floor`], from a [`sorted_sample`] of the column and the share of
     /// its variance that the user asked for.
     fn floor(sample: &[f64], share: Option<f64>) -> f64 {
-        share.unwrap_or(Restraint::DEFAULT_SHARE) * local_variance(sample)
+        Scales::of(sample.iter().copied()).floor(share, Restraint::DEFAULT_SHARE)
     }
 
     /// P(X < x) and P(X ≤ x).
@@ -113,8 +113,8 @@ pub struct Restraint {
 }
 
 impl Restraint {
-    /// The default floor, as a share of the data's [`local_variance`]: a state may be about thirty
-    /// times narrower than the cluster it lies in.
+    /// The default floor, as a share of the data's [local](Scales::local) variance: a state may be
+    /// about thirty times narrower than the tightest cluster.
     pub const DEFAULT_SHARE: f64 = 1e-3;
 
     /// `current` if the group is frozen, or else what `fit` gives.

@@ -16,6 +16,24 @@ const TABULATED: usize = 1024;
 static LOG_FACTORIALS: LazyLock<[f64; TABULATED]> =
     LazyLock::new(|| std::array::from_fn(|x| libm::lgamma(x as f64 + 1.0)));
 
+/// From here on a log probability would lose more than 1e-10 to cancellation with ln x!.
+pub const LARGE: f64 = 32768.0;
+
+/// A count, with the part of its log probability that depends on no parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct Count {
+    pub(crate) x: f64,
+    /// −ln x!, to which x·ln x − x is added if x is [`LARGE`].
+    pub(crate) base: f64,
+}
+
+impl From<f64> for Count {
+    #[inline]
+    fn from(x: f64) -> Self {
+        Self { x, base: if x < LARGE { -log_factorial(x) } else { -gamma_remainder(x) - x.ln() } }
+    }
+}
+
 /// Whether a number is a count.
 #[inline]
 pub fn accepts(x: f64) -> bool {

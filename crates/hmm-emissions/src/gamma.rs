@@ -3,7 +3,7 @@
 //! Scores and sums go through the [`deviance`] of x from the mean, so they stay accurate for the
 //! huge shapes of narrow data far from 0.
 
-use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
+use hmm_core::family::{Distribution, Independent, Restraint, Scales};
 use hmm_core::{Domain, Error, Group, Result, Sequences};
 use hmm_kernels::elementwise::{add_weighted, all, for_each};
 use hmm_kernels::math::{ln_in_place, log_sum_exp};
@@ -11,7 +11,8 @@ use hmm_kernels::memory::Scratch;
 use rand::{Rng, RngExt};
 
 use crate::count::average;
-use crate::special::{climb, deviance, digamma_gap, gamma_cdf, gamma_remainder};
+use crate::special::{climb, deviance, digamma_gap, gamma_remainder};
+use crate::tails::gamma_tails;
 
 /// Below this shape, a difference of logarithms is accurate enough for the deviance.
 const NARROW_SHAPE: f64 = 1e3;
@@ -213,12 +214,11 @@ impl Distribution for Gamma {
 
     /// The least 1/shape, which is about the variance of ln x.
     fn floor(sample: &[f64], share: Option<f64>) -> f64 {
-        let logs: Vec<_> = positive(sample).iter().map(|x| x.ln()).collect();
-        share.unwrap_or(Restraint::DEFAULT_SHARE) * local_variance(&logs)
+        Scales::of(positive(sample).iter().map(|x| x.ln())).floor(share, Restraint::DEFAULT_SHARE)
     }
 
     fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
-        let below = gamma_cdf(x / self.mean * self.shape, self.shape);
+        let below = gamma_tails(x / self.mean * self.shape, self.shape).0;
         let chance = self.zero + (1.0 - self.zero) * below;
         Some((if x > 0.0 { chance } else { 0.0 }, chance))
     }

@@ -37,6 +37,7 @@ mod regression;
 mod special;
 mod student;
 mod table;
+mod tails;
 mod von_mises;
 
 pub use family::{Family, FamilyRule, Kind};
@@ -49,3 +50,8 @@ pub use poisson::Poisson;
 pub use regression::{Equation, Form, Regime, Regression, RegressionRule, Term};
 pub use student::StudentT;
 pub use von_mises::VonMises;
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/emissions.md")]
+struct Manual;

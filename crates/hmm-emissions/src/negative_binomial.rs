@@ -5,9 +5,13 @@
 
 use hmm_core::family::{Distribution, Independent, Restraint};
 use hmm_core::{Domain, Error, Group, Result, Sequences};
+use hmm_kernels::elementwise::{all, for_each};
+use hmm_kernels::math::ln_in_place;
 use rand::{Rng, RngExt};
 
-use crate::special::{beta_cdf, climb, deviance, digamma_gap, gamma_remainder};
+use crate::count::{Count, LARGE};
+use crate::special::{climb, deviance, digamma_gap, gamma_remainder};
+use crate::tails::beta_tails;
 use crate::{count, octaves};
 
 /// Counts below this are scored from a table and gathered in a histogram.
@@ -67,7 +71,7 @@ impl NegativeBinomial {
 }
 
 impl Distribution for NegativeBinomial {
-    type Value = f64;
+    type Value = Count;
     const NAME: &'static str = "negative-binomial";
     const PARAMETERS: &'static [(&'static str, Group, Domain)] =
         &[("mean", Group::Means, Domain::Positive), ("size", Group::Shapes, Domain::Positive)];
@@ -79,7 +83,7 @@ impl Distribution for NegativeBinomial {
         let (mean, size) = (values[0], values[1]);
         let mut small_scores =
             std::array::from_fn(|x| (x as f64 + size) / (mean + size) / (x as f64 + 1.0));
-        hmm_kernels::math::ln_in_place(&mut small_scores);
+        ln_in_place(&mut small_scores);
         let (mut score, log_mean) = (-size * (mean / size).ln_1p(), mean.ln());
         for entry in &mut small_scores {
             score += log_mean + std::mem::replace(entry, score);
@@ -92,12 +96,34 @@ impl Distribution for NegativeBinomial {
     }
 
     #[inline]
-    fn log_density(&self, x: f64) -> f64 {
+    fn log_density(&self, Count { x, .. }: Count) -> f64 {
         self.small_scores.get(x as u32 as usize).copied().unwrap_or_else(|| self.large_score(x))
     }
 
+    /// Counts of middling size take Stirling's series for ln Γ(x + size), a whole run at once.
+    fn log_densities(&self, counts: &[Count], scores: &mut [f64]) {
+        let (mean, size) = (self.mean, self.size);
+        if all(counts, |count| count.x < SMALL as f64)
+            || !all(counts, |count| count.x + size < LARGE)
+        {
+            return for_each(scores, counts, |score, count| *score = self.log_density(count));
+        }
+        let log_odds = -(size / mean).ln_1p();
+        let constant = self.small_scores[0] - libm::lgamma(size) + 0.5 * std::f64::consts::TAU.ln();
+        for_each(scores, counts, move |score, count| *score = count.x + size);
+        ln_in_place(scores);
+        for_each(scores, counts, move |score, Count { x, base }| {
+            let (z, inverse) = (x + size, 1.0 / (x + size));
+            let series = inverse * (1.0 / 12.0 - inverse * inverse * (1.0 / 360.0));
+            *score = (z - 0.5) * *score - z + series + base + x * log_odds + constant;
+        });
+        for_each(scores, counts, |score, count| {
+            *score = *self.small_scores.get(count.x as u32 as usize).unwrap_or(score);
+        });
+    }
+
     #[inline]
-    fn accumulate(&self, x: f64, weight: f64, sums: &mut [f64]) {
+    fn accumulate(&self, Count { x, .. }: Count, weight: f64, sums: &mut [f64]) {
         sums[0] += weight * x;
         if x < SMALL as f64 {
             sums[1 + x as u32 as usize] += weight;
@@ -137,7 +163,8 @@ impl Distribution for NegativeBinomial {
     }
 
     fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
-        let below = |x| if x > 0.0 { 1.0 - beta_cdf(self.odds(), x, self.size) } else { 0.0 };
+        let below =
+            |x| if x > 0.0 { beta_tails([self.mean, self.size], x, self.size).1 } else { 0.0 };
         Some((below(x), below(x + 1.0)))
     }
 

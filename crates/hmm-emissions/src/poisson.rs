@@ -5,35 +5,15 @@ use hmm_core::{Domain, Group, Result, Sequences};
 use hmm_kernels::elementwise::{add_weighted, all, for_each};
 use rand::Rng;
 
-use crate::count;
-use crate::special::{bessel, deviance, gamma_cdf, gamma_remainder};
-
-/// From here on x·ln λ − λ − ln x! would lose more than 1e-10 to cancellation.
-const LARGE: f64 = 32768.0;
+use crate::count::{self, Count, LARGE};
+use crate::special::{bessel, deviance};
+use crate::tails::gamma_tails;
 
 /// The Poisson distribution, with the parameter `rate`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Poisson {
     rate: f64,
     log_rate: f64,
-}
-
-/// A count, with the part of its log probability that does not depend on the rate.
-#[derive(Clone, Copy, Debug)]
-pub struct Count {
-    x: f64,
-    base: f64,
-}
-
-impl From<f64> for Count {
-    #[inline]
-    fn from(x: f64) -> Self {
-        let small = x < LARGE;
-        Self {
-            x,
-            base: if small { -count::log_factorial(x) } else { -gamma_remainder(x) - x.ln() },
-        }
-    }
 }
 
 impl Poisson {
@@ -111,7 +91,7 @@ impl Distribution for Poisson {
     }
 
     fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
-        let below = |x| if x > 0.0 { 1.0 - gamma_cdf(self.rate, x) } else { 0.0 };
+        let below = |x| if x > 0.0 { gamma_tails(self.rate, x).1 } else { 0.0 };
         Some((below(x), below(x + 1.0)))
     }
 

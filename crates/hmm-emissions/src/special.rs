@@ -2,8 +2,6 @@
 
 use std::f64::consts::TAU;
 
-use special::{Beta, Gamma};
-
 /// From here on the asymptotic series of ln Γ and ψ are good to rounding.
 const ASYMPTOTIC_GAMMA: f64 = 20.0;
 /// From here on the asymptotic series of the Bessel functions are good to rounding.
@@ -64,25 +62,6 @@ pub fn bessel(x: f64) -> (f64, f64) {
     }
     let scale = if x < ASYMPTOTIC_BESSEL { (-x).exp() } else { 1.0 / (TAU.sqrt() * x.sqrt()) };
     (sum * scale, difference / sum)
-}
-
-/// The standard Gaussian's distribution function.
-pub fn normal_cdf(z: f64) -> f64 {
-    0.5 * libm::erfc(-z * std::f64::consts::FRAC_1_SQRT_2)
-}
-
-/// The distribution function of the gamma with this shape and a scale of 1.
-pub fn gamma_cdf(x: f64, shape: f64) -> f64 {
-    x.min(f64::MAX).inc_gamma(shape).clamp(0.0, 1.0)
-}
-
-/// The distribution function of the beta with shapes a and b.
-pub fn beta_cdf(x: f64, a: f64, b: f64) -> f64 {
-    let log_beta = gamma_remainder(a) + gamma_remainder(b)
-        - gamma_remainder(a + b)
-        - a * (b / a).ln_1p()
-        - b * (a / b).ln_1p();
-    x.clamp(0.0, 1.0).inc_beta(a, b, log_beta).clamp(0.0, 1.0)
 }
 
 /// The first peak uphill from `start` of a function of a positive number, given its slope or

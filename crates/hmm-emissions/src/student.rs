@@ -4,7 +4,7 @@
 //! nodes stand in for the data, so the update maximises the likelihood itself over the degrees of
 //! freedom (ECME, Liu and Rubin, 1995), where plain EM would creep for thousands of steps.
 
-use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
+use hmm_core::family::{Distribution, Independent, Restraint, Scales};
 use hmm_core::{Domain, Error, Group, Result, Sequences};
 use hmm_kernels::elementwise::{all, for_each};
 use hmm_kernels::math::ln_in_place;
@@ -12,7 +12,8 @@ use hmm_kernels::quadrature::{Range, integrate_line};
 use rand::{Rng, RngExt};
 
 use crate::octaves;
-use crate::special::{beta_cdf, climb, deviance, digamma_gap, gamma_remainder};
+use crate::special::{climb, deviance, digamma_gap, gamma_remainder};
+use crate::tails::beta_tails;
 
 /// The octaves on one side, which reach 1e14 scales from the location.
 const OCTAVES: usize = 48;
@@ -40,6 +41,8 @@ pub struct StudentT {
     freedom: f64,
     /// 1/(scale·√freedom)
     inverse_width: f64,
+    /// The number of first octaves in a unit.
+    octaves: f64,
     log_peak: f64,
 }
 
@@ -48,7 +51,8 @@ impl StudentT {
     pub fn template(data: &Sequences, densities: usize) -> Result<Independent<Self>> {
         Independent::guessed(data, densities, |_, sample| {
             let tenth = |k: usize| sample.get(k * sample.len() / 10).copied().unwrap_or(0.0);
-            let scale = local_variance(sample).sqrt().max((tenth(9) - tenth(1)) / 2.0);
+            let Scales { local, grain, .. } = Scales::of(sample.iter().copied()).or_unit();
+            let scale = local.max(grain).sqrt().max((tenth(9) - tenth(1)) / 2.0);
             Self::from_parameters(&[tenth(5), scale, FIRST_FREEDOM])
         })
     }
@@ -137,7 +141,8 @@ impl Distribution for StudentT {
             + (half + 0.5) * freedom.recip().ln_1p();
         let log_peak = ratio - scale.ln() - 0.5 * std::f64::consts::TAU.ln();
         let inverse_width = (scale * freedom.sqrt()).recip().min(f64::MAX);
-        Self { location, scale, freedom, inverse_width, log_peak }
+        let octaves = (FIRST_OCTAVE * scale).recip().min(f64::MAX);
+        Self { location, scale, freedom, inverse_width, octaves, log_peak }
     }
 
     fn parameters(&self) -> Vec<f64> {
@@ -162,7 +167,7 @@ impl Distribution for StudentT {
     #[inline]
     fn accumulate(&self, x: f64, weight: f64, sums: &mut [f64]) {
         let side = &mut sums[usize::from(x > self.location) * Self::SUMS / 2..][..Self::SUMS / 2];
-        octaves::add(side, 1.0 + (x - self.location).abs() / (FIRST_OCTAVE * self.scale), weight);
+        octaves::add(side, 1.0 + (x - self.location).abs() * self.octaves, weight);
     }
 
     fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {
@@ -188,12 +193,7 @@ impl Distribution for StudentT {
     }
 
     fn cumulative(&self, x: f64) -> Option<(f64, f64)> {
-        let (square, half) = (self.widths(x).powi(2), self.freedom / 2.0);
-        let tails = if square * self.freedom < 1.0 {
-            1.0 - beta_cdf(square / (1.0 + square), 0.5, half)
-        } else {
-            beta_cdf(1.0 / (1.0 + square), half, 0.5)
-        };
+        let tails = beta_tails([1.0, self.widths(x).powi(2)], self.freedom / 2.0, 0.5).0;
         let chance = if x < self.location { tails / 2.0 } else { 1.0 - tails / 2.0 };
         Some((chance, chance))
     }

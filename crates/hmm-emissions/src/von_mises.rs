@@ -5,12 +5,13 @@
 
 use std::f64::consts::{PI, TAU};
 
-use hmm_core::family::{Distribution, Independent, Restraint, local_variance};
+use hmm_core::family::{Distribution, Independent, Restraint};
 use hmm_core::{Domain, Group, Result, Sequences};
 use hmm_kernels::elementwise::{add_weighted, sin_cos};
 use rand::{Rng, RngExt};
 
-use crate::special::{bessel, climb, normal_cdf};
+use crate::special::{bessel, climb};
+use crate::tails::normal_cdf;
 
 /// Angles may lie in −π…π or 0…2π, rounded to one decimal. Larger ones are likely to be degrees.
 const LARGEST_ANGLE: f64 = 6.3;
@@ -146,11 +147,6 @@ impl Distribution for VonMises {
     #[inline]
     fn accepts(x: f64) -> bool {
         x.abs() <= LARGEST_ANGLE
-    }
-
-    /// The least 1/concentration.
-    fn floor(sample: &[f64], share: Option<f64>) -> f64 {
-        share.unwrap_or(Restraint::DEFAULT_SHARE) * local_variance(sample).min(1.0)
     }
 
     /// The circle is cut at ±π for every state, as mixing their distribution functions needs.

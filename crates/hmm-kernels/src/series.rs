@@ -108,12 +108,11 @@ impl Series {
 
     /// Adds Σ weight·rowsᵢ·rowsⱼ to entry (i, j) of a square matrix, for every j ≤ i.
     pub fn add_products(&self, rows: &[usize], weights: usize, sums: &mut [f64]) {
-        let line = |row: usize| self.values[row * self.stride..].as_chunks::<8>().0;
-        let lines = |first: usize| std::array::from_fn(|k| line(rows[(first + k) % rows.len()]));
-        let weights = &line(weights)[..self.len.div_ceil(8)];
+        let (values, stride, len) = (&*self.values, self.stride, self.len.div_ceil(8));
+        let weights = &values[weights * stride..].as_chunks::<8>().0[..len];
         vectorised!(simd => for top in (0..rows.len()).step_by(TILE) {
             for left in (0..=top).step_by(TILE) {
-                let tile = products(simd, weights, lines(top), lines(left));
+                let tile = products(simd, (values, stride), weights, [&rows[top..], &rows[left..]]);
                 for (i, totals) in (top..top + TILE).zip(tile) {
                     for (j, total) in (left..left + TILE).zip(totals) {
                         if j <= i && i < rows.len() {
@@ -143,22 +142,25 @@ fn combination<S: Simd>(
     strip
 }
 
+/// The sums for the first rows of two lists. A short list repeats its last row.
 #[inline(always)]
-fn products<'a, S: Simd>(
+fn products<S: Simd>(
     simd: S,
+    (values, stride): (&[f64], usize),
     weights: &[[f64; 8]],
-    mut first: [&'a [[f64; 8]]; TILE],
-    mut second: [&'a [[f64; 8]]; TILE],
+    [first, second]: [&[usize]; 2],
 ) -> [[f64x8<S>; TILE]; TILE] {
-    for line in first.iter_mut().chain(&mut second) {
-        *line = &line[..weights.len()];
-    }
+    let line = |rows: &[usize], k: usize| {
+        &values[rows[k.min(rows.len() - 1)] * stride..].as_chunks::<8>().0[..weights.len()]
+    };
+    let (a0, a1, a2) = (line(first, 0), line(first, 1), line(first, 2));
+    let (b0, b1, b2) = (line(second, 0), line(second, 1), line(second, 2));
     let mut tile = [[f64x8::splat(simd, 0.0); TILE]; TILE];
-    for (at, weight) in weights.iter().enumerate() {
-        for (totals, a) in tile.iter_mut().zip(first) {
-            let weighted = f64x8::load(simd, weight, 0) * f64x8::load(simd, &a[at], 0);
-            for (total, b) in totals.iter_mut().zip(second) {
-                *total = weighted.mul_add(f64x8::load(simd, &b[at], 0), *total);
+    for at in 0..weights.len() {
+        for (totals, a) in tile.iter_mut().zip([&a0[at], &a1[at], &a2[at]]) {
+            let weighted = f64x8::load(simd, &weights[at], 0) * f64x8::load(simd, a, 0);
+            for (total, b) in totals.iter_mut().zip([&b0[at], &b1[at], &b2[at]]) {
+                *total = weighted.mul_add(f64x8::load(simd, b, 0), *total);
             }
         }
     }

@@ -10,24 +10,32 @@ use crate::{Emission, Error, Result};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
-    states: Vec<BTreeMap<String, Values>>,
+struct File<S = BTreeMap<String, Values>> {
+    states: Vec<S>,
     #[serde(skip_serializing_if = "Option::is_none")]
     masses: Option<Vec<f64>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "a parameter must be a number, or a list of one for each column")]
 enum Values {
     One(f64),
     Columns(Vec<f64>),
 }
 
+/// A state's parameters, to be written in the family's order.
+struct State(Vec<(&'static str, Vec<f64>)>);
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, values)| (name, values)))
+    }
+}
+
 impl<D: Distribution> Serialize for Independent<D> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let state = |density| {
-            let names = D::PARAMETERS.iter().map(|slot| slot.0.to_owned());
-            names.zip(self.values(density).into_iter().map(Values::Columns)).collect()
+            State(D::PARAMETERS.iter().map(|slot| slot.0).zip(self.values(density)).collect())
         };
         let masses = self.masses.iter().any(|&mass| mass != 1.0).then(|| self.masses.clone());
         File { states: (0..self.densities()).map(state).collect(), masses }.serialize(serializer)

@@ -166,12 +166,12 @@ impl<'a> Design<'a> {
     /// replaced by its expectation; the gaps are those of the patterns.
     fn select(&mut self, density: usize) -> (usize, Vec<Option<Gap>>) {
         let (model, responses) = (self.model, self.model.responses());
-        let (state, mut history) = (model.state(density, 0), density);
+        let mut history = model.history(density);
+        let state = history.next().expect("a history has no end");
         self.variables.clear();
         self.variables.push(self.one);
-        for lag in 1..=model.equation.lags {
-            history /= model.regimes.len();
-            let first = self.lagged(model.state(history, 0), lag);
+        for (lag, earlier) in (1..model.equation.lags + 1).zip(history) {
+            let first = self.lagged(earlier, lag);
             self.variables.extend(first..first + responses);
         }
         for (response, ar) in model.regimes[state].ar.outer_iter().enumerate() {

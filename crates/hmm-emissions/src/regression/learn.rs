@@ -1,9 +1,9 @@
 //! Training a regression: the coefficients given the noise, then the noise given the coefficients.
 
-use hmm_core::family::{local_variance, sorted_sample};
+use hmm_core::family::{Scales, sorted_sample};
 use hmm_core::{DensityId, Emission, Error, Group, Learn, Regularisation, Result, Sequences};
 use hmm_kernels::series::Series;
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rand::Rng;
 
 use super::design::Design;
@@ -14,12 +14,14 @@ use crate::table::flat;
 
 /// The number of frames, besides a few for each input, that place the floor and the prior.
 const SAMPLE: usize = 256;
-/// The default floor, as a share of the variance that one regression for all states leaves.
+/// The default floor, as a share of the local variance that one regression for all states leaves.
 const DEFAULT_SHARE: f64 = 1e-4;
-/// The same for a shared covariance, which cannot close in on a few frames.
-const DEFAULT_SHARED_SHARE: f64 = 1e-10;
+/// The same for a shared covariance.
+const SHARED_SHARE: f64 = 1e-10;
 /// A mean square is known to about this share of the squares that it was computed from.
 const RESOLUTION: f64 = 1e-13;
+/// A regression that leaves less than this share of the variance is exact.
+const EXACT: f64 = 1e-20;
 /// Sums of less weight than this have lost their precision to underflow.
 const LEAST_WEIGHT: f64 = 1e-200;
 
@@ -86,28 +88,31 @@ impl Regression {
             centre[column] = sample.get(sample.len() / 2).copied().unwrap_or(0.0);
             if column < regime.level.nrows() {
                 regime.level[[column, 0]] = centre[column];
-                regime.covariance[[column, column]] = local_variance(&sample);
+                regime.covariance[[column, column]] =
+                    Scales::of(sample.into_iter()).or_unit().overall;
             }
         }
         Self::assemble(equation, vec![regime; states], centre)
     }
 
-    /// The typical variance that one regression leaves in each response, and the columns' medians.
-    fn unexplained(&self, frames: ArrayView2<f64>) -> Result<(Array1<f64>, Array1<f64>)> {
+    /// The scales of what one regression for all states leaves of each response, and the columns'
+    /// medians.
+    fn unexplained(&self, frames: ArrayView2<f64>) -> Result<(Vec<Scales>, Array1<f64>)> {
         let equation = Equation { form: Form::Intercept, diagonal: true, ..self.equation.clone() };
         let white = Self::white(equation, 1, frames)?;
-        let (centre, whole) = (white.centre.clone(), white.regimes[0].covariance.diag());
-        let rule =
-            RegressionRule { centre, floor: &whole * 1.0, frozen: Vec::new(), imagined: None };
+        let (centre, floor) = (white.centre.clone(), Array1::zeros(self.responses()));
+        let rule = RegressionRule { centre, floor, frozen: vec![Group::Variances], imagined: None };
         let pooled = white.fit_assigned(frames, &vec![DensityId(0); frames.nrows()], &rule)?;
-        let variance = |response: usize| {
-            let residuals = frames.map_axis(Axis(1), |frame| {
+        let scales = |response: usize| {
+            let residual = |frame: ArrayView1<f64>| {
                 frame[response] - pooled.expected(DensityId(0), flat(frame), response)
-            });
-            let left = local_variance(&sorted_sample(residuals.view())).min(whole[response]);
-            left.max(RESOLUTION * whole[response])
+            };
+            let left = Scales::of(frames.outer_iter().map(residual));
+            // An exact fit leaves only rounding, which is no scale.
+            let own = Scales::of(frames.column(response).iter().copied());
+            if left.overall > EXACT * own.local && own.local > 0.0 { left } else { own }
         };
-        Ok((Array1::from_shape_fn(self.responses(), variance), rule.centre))
+        Ok(((0..self.responses()).map(scales).collect(), rule.centre))
     }
 
     /// The place among the inputs of what a slot multiplies.
@@ -208,9 +213,12 @@ impl Learn for Regression {
 
     fn rule(&self, data: &Sequences, regularisation: &Regularisation) -> Result<RegressionRule> {
         let frames = self.sample_frames(data)?;
-        let (variances, centre) = self.unexplained(frames.view())?;
-        let own = self.equation.switches(Term::Variance);
-        let share = if own { DEFAULT_SHARE } else { DEFAULT_SHARED_SHARE };
+        let (scales, centre) = self.unexplained(frames.view())?;
+        // A shared covariance cannot close in on a few frames, or on a repeated value.
+        let floor = |scales: Scales| match self.equation.switches(Term::Variance) {
+            true => scales.floor(regularisation.floor, DEFAULT_SHARE),
+            false => Scales { grain: 0.0, ..scales }.floor(regularisation.floor, SHARED_SHARE),
+        };
         // A state's imaginary frames follow a long stay in it.
         let stays =
             |density| (1..=self.memory()).all(|l| self.state(density, l) == self.state(density, 0));
@@ -220,7 +228,7 @@ impl Learn for Regression {
             let weights = Array2::from_shape_fn((frames.nrows(), self.densities()), each);
             (frames, weights)
         });
-        let floor = variances * regularisation.floor.unwrap_or(share);
+        let floor = scales.into_iter().map(floor).collect();
         Ok(RegressionRule { centre, floor, frozen: regularisation.frozen.clone(), imagined })
     }
 

@@ -25,15 +25,10 @@ impl Moments {
         Self { sums, inputs, size: inputs + responses }
     }
 
-    #[inline]
-    fn at(&self, density: usize, i: usize, j: usize) -> usize {
-        (density * self.size + i.max(j)) * self.size + i.min(j)
-    }
-
     /// The sum of the products of two variables.
     #[inline]
     pub fn get(&self, density: usize, i: usize, j: usize) -> f64 {
-        self.sums[self.at(density, i, j)]
+        self.sums[(density * self.size + i.max(j)) * self.size + i.min(j)]
     }
 
     /// The sums of the products of two lists of variables.
@@ -59,13 +54,14 @@ impl Moments {
     /// Makes these the moments in which `factor` times one variable is added to another.
     #[inline]
     pub fn add(&mut self, density: usize, target: usize, factor: f64, source: usize) {
-        let before = self.get(density, target, source);
-        for other in (0..self.size).filter(|&other| other != target) {
-            let at = self.at(density, target, other);
-            self.sums[at] += factor * self.get(density, source, other);
+        let size = self.size;
+        let sums = &mut self.sums[density * size * size..][..size * size];
+        let at = |i: usize, j: usize| i.max(j) * size + i.min(j);
+        let before = sums[at(target, source)];
+        for other in (0..target).chain(target + 1..size) {
+            sums[at(target, other)] += factor * sums[at(source, other)];
         }
-        let at = self.at(density, target, target);
-        self.sums[at] += factor * (before + self.get(density, target, source));
+        sums[at(target, target)] += factor * (before + sums[at(target, source)]);
     }
 
     /// Takes from the residuals what a step (inputs × responses) explains.

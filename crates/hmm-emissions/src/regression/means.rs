@@ -34,18 +34,16 @@ impl Regression {
         let unknown = |k: usize, state: usize, response: usize| {
             (firsts[k] + state.min(copies(&slots[k]) - 1)) * responses + response
         };
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(self.densities() * (self.lags() + 1) * slots.len());
         for density in 0..self.densities() {
-            let mut history = density;
-            for lag in 0..=self.lags() {
+            for (lag, state) in self.history(density).take(self.lags() + 1).enumerate() {
                 for (k, slot) in slots.iter().enumerate() {
                     entries.extend((0..responses).map(|i| Entry {
-                        unknown: unknown(k, history % states, i),
+                        unknown: unknown(k, state, i),
                         filter: lag * responses + i,
                         input: self.input(slot, lag),
                     }));
                 }
-                history /= states;
             }
         }
         let by_density = || entries.chunks_exact(entries.len() / self.densities()).enumerate();

@@ -7,8 +7,8 @@ use rand::{Rng, RngExt};
 
 use super::design::Design;
 use super::{Form, Regression};
-use crate::special::normal_cdf;
 use crate::table::flat_mut;
+use crate::tails::normal_cdf;
 
 impl Regression {
     /// The expected value of a response, given a frame's regressors and lags. Those that are

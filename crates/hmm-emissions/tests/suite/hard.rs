@@ -2,13 +2,15 @@
 
 use std::f64::consts::PI;
 
-use hmm_core::{DensityId, Emission, Hmm, Overlap, Parametric, Product, Sequences, StateId};
+use hmm_core::{
+    DensityId, Emission, Hmm, Overlap, Parametric, Product, Search, Sequences, StateId,
+};
 use hmm_emissions::{Equation, Family, Form, Kind, Mixed, Regime, Regression, Term};
 use ndarray::{Array2, Axis, array, concatenate, s};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::case::{Case, assert_near, assert_rising, chain, fit, frame_scores, one};
+use crate::case::{Case, assert_near, assert_rising, chain, fit, frame_scores, one, shape};
 
 fn named(model: &Hmm<Family>, name: &str) -> Vec<f64> {
     let parameters = model.emission().parameters().into_iter();
@@ -91,6 +93,21 @@ fn narrow_states_far_apart_keep_their_widths() {
         named(model, "mean").iter().zip(named(model, "shape")).map(|(m, k)| m / k.sqrt()).collect()
     };
     widths(Kind::Gamma, &of_gamma, 1e-3);
+}
+
+#[test]
+fn a_brief_narrow_state_inside_a_wide_one_keeps_its_width() {
+    let mut frames = noise(1000, 14) / 4.0;
+    frames.slice_mut(s![400..500, ..]).mapv_inplace(|x| x * 1e-4);
+    frames += 2.0;
+    for kind in [Kind::StudentT, Kind::Gamma, Kind::VonMises, regression(1, 0, Form::Intercept)] {
+        let first = shape(&kind, &frames, 2);
+        let labels = (0..1000).map(|t| Some(StateId(u32::from((400..500).contains(&t))))).collect();
+        let data = one(&frames).with_labels(labels).unwrap();
+        let model = Search::default().fit(&first, &data).unwrap().model;
+        let peak = frame_scores(model.emission(), &vec![2.0; model.emission().lags() + 1])[1];
+        assert!((peak - f64::ln(0.4 / 0.25e-4)).abs() < 0.3, "{kind:?} has the log density {peak}");
+    }
 }
 
 #[test]

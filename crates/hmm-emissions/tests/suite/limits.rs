@@ -39,6 +39,29 @@ fn scores_do_not_cancel() {
     assert_score::<VonMises>(&[1.0, 25.0], 1.3, -0.4311928432684391);
 }
 
+#[track_caller]
+fn assert_chance<D: Distribution>(parameters: &[f64], x: f64, expected: f64) {
+    assert_near(D::from_parameters(parameters).cumulative(x).unwrap().1 / expected, 1.0, 1e-7);
+}
+
+/// The values are SciPy's.
+#[test]
+fn distribution_functions_hold_in_the_tails_and_at_huge_shapes() {
+    assert_chance::<Poisson>(&[1500.0], 1520.0, 0.7027764761561015);
+    assert_chance::<Poisson>(&[1e12], 1e12 + 1e6, 0.8413448670538446);
+    assert_chance::<Poisson>(&[60.0], 2.0, 1.629586652937817e-23);
+    assert_chance::<NegativeBinomial>(&[5.0, 1e6], 7.0, 0.8666278037057603);
+    assert_chance::<NegativeBinomial>(&[1e9, 1e12], 1e9 + 3e4, 0.8284927038093187);
+    assert_chance::<NegativeBinomial>(&[1e6, 0.01], 3e7, 0.9909276036653435);
+    assert_chance::<Gamma>(&[1.0, 1e8, 0.0], 1.0001, 0.8413447464717987);
+    assert_chance::<Gamma>(&[2.0, 0.01, 0.0], 1e-30, 0.47803640245937945);
+    assert_chance::<StudentT>(&[0.0, 1.0, 3.0], -1e3, 1.102653821288296e-09);
+    assert_chance::<StudentT>(&[0.0, 1.0, 3.0], 0.0, 0.5);
+    assert_chance::<StudentT>(&[0.0, 1.0, 3.0], 1e200, 1.0);
+    assert_chance::<StudentT>(&[0.0, 1.0, 1000.0], 1.5, 0.9330349805889568);
+    assert_chance::<VonMises>(&[0.0, 1e12], 2e-6, 0.9772498680518208);
+}
+
 #[test]
 fn the_largest_values_score_no_nan() {
     for name in ["student_t", "gamma", "vector_autoregression", "switching_mean"] {

@@ -4,11 +4,7 @@
 //! number of trials is fixed, the missing categories are lumped into one with the remaining trials;
 //! otherwise the known counts are scored given their own total. Both are exact marginals.
 
-use hmm_core::chance::reestimate;
-use hmm_core::{
-    Categorical, Cumulative, DensityId, Emission, Error, Group, Learn, Parameter, Parametric,
-    Regularisation, Result, SUM_TOLERANCE, Sample, Sequences,
-};
+use hmm_core::{Cumulative, DensityId, Emission, Error, Result, SUM_TOLERANCE, Sample, Sequences};
 use hmm_kernels::math::any_nan;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2};
@@ -16,10 +12,13 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use crate::count::{self, log_factorial};
-use crate::special::beta_cdf;
 use crate::table::{flat, from_rows, rows};
+use crate::tails::beta_tails;
 
+mod learn;
 mod overlap;
+
+pub use learn::MultinomialRule;
 
 /// Stands for ln 0 in the product, where 0·∞ would be NaN.
 const LOG_ZERO: f64 = -1e280;
@@ -49,14 +48,6 @@ pub struct Multinomial {
 struct MultinomialFile {
     trials: Trials,
     probabilities: Vec<Vec<f64>>,
-}
-
-/// How a [`Multinomial`] is updated.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MultinomialRule {
-    /// Imaginary counts of each category, for every density that allows it.
-    imagined: Array1<f64>,
-    frozen: bool,
 }
 
 /// A frame with missing counts, as one density sees it.
@@ -243,76 +234,9 @@ impl Cumulative for Multinomial {
         let below = |x: f64| match x {
             _ if x <= 0.0 => 0.0,
             _ if x > trials => 1.0,
-            _ => 1.0 - beta_cdf(chance, x, trials - x + 1.0),
+            _ => beta_tails([chance, 1.0 - chance], x, trials - x + 1.0).1,
         };
         Some((below(x), below(x + 1.0)))
-    }
-}
-
-impl Learn for Multinomial {
-    type Rule = MultinomialRule;
-
-    fn rule(&self, data: &Sequences, regularisation: &Regularisation) -> Result<MultinomialRule> {
-        let shares = pooled_shares(data.frames().split_at(Axis(1), self.columns()).0);
-        let imagined = shares * regularisation.prior.unwrap_or(Categorical::DEFAULT_PRIOR);
-        Ok(MultinomialRule { imagined, frozen: regularisation.freezes(Group::Weights) })
-    }
-
-    fn sums(&self) -> usize {
-        self.probabilities.len()
-    }
-
-    fn accumulate(&self, frames: ArrayView2<f64>, posteriors: ArrayView2<f64>, sums: &mut [f64]) {
-        let mut sums = ArrayViewMut2::from_shape(self.logs.dim(), sums).expect("a sum each");
-        let (counts, incomplete) = filled(frames);
-        general_mat_mul(1.0, &posteriors.t(), &counts, 1.0, &mut sums);
-        for row in incomplete {
-            let frame = frames.row(row);
-            for (density, weight) in posteriors.row(row).iter().enumerate() {
-                let rate = weight * self.incomplete(frame, density).rate();
-                for k in (0..frame.len()).filter(|&k| frame[k].is_nan()) {
-                    sums[[density, k]] += rate * self.probabilities[[density, k]];
-                }
-            }
-        }
-    }
-
-    fn update(&self, sums: &[f64], rule: &MultinomialRule) -> Result<Self> {
-        let mut table = self.probabilities.clone();
-        let rows = table.outer_iter_mut().zip(sums.chunks_exact(self.columns()));
-        for (row, observed) in rows.filter(|_| !rule.frozen) {
-            let counts = observed.iter().zip(&rule.imagined).map(|(real, prior)| real + prior);
-            reestimate(row.into_slice().expect("rows are contiguous"), counts);
-        }
-        Self::new(table.view(), self.trials)
-    }
-
-    fn log_prior(&self, rule: &MultinomialRule) -> f64 {
-        self.logs.mapv(|log| if log > LOG_ZERO { log } else { 0.0 }).dot(&rule.imagined).sum()
-    }
-}
-
-impl Parametric for Multinomial {
-    fn parameters(&self) -> Vec<Parameter> {
-        let parameter = |(density, values)| Parameter {
-            name: "probability".into(),
-            group: Group::Weights,
-            owner: Some(DensityId(density)),
-            domain: hmm_core::Domain::Simplex,
-            columns: (0..self.columns()).collect(),
-            values,
-        };
-        (0..).zip(rows(self.table())).map(parameter).collect()
-    }
-
-    fn with_parameters(&self, parameters: &[Parameter]) -> Result<Self> {
-        let probabilities = parameters.iter().map(|parameter| parameter.values.clone()).collect();
-        MultinomialFile { trials: self.trials, probabilities }.try_into()
-    }
-
-    fn select(&self, owners: &[DensityId]) -> Result<Self> {
-        let rows: Vec<_> = owners.iter().map(|owner| owner.index()).collect();
-        Self::new(self.probabilities.select(Axis(0), &rows).view(), self.trials)
     }
 }
 
