@@ -2,6 +2,7 @@
 
 mod layout;
 mod notes;
+mod syntax;
 
 use std::path::Path;
 
@@ -88,7 +89,7 @@ impl Model {
     }
 
     fn from_text(text: &str) -> hmm_io::Result<Self> {
-        let mut fields = object(text)?;
+        let mut fields = syntax::object(text)?;
         check_header(&mut fields).map_err(hmm_io::Error::new)?;
         let notes = Notes::FIELDS.iter().filter_map(|&name| fields.shift_remove_entry(name));
         let notes: Notes = convert(notes.collect())?;
@@ -108,25 +109,6 @@ struct File<'a> {
     notes: &'a Notes,
     #[serde(flatten)]
     hmm: &'a Hmm<Family>,
-}
-
-fn object(text: &str) -> hmm_io::Result<Map<String, Value>> {
-    if !text.trim_start().starts_with('{') {
-        return Err(hmm_io::Error::new(
-            "it is not a model file, which is JSON and begins with `{`",
-        ));
-    }
-    serde_json::from_str(text).map_err(|error| {
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let reason = match error.is_eof() {
-            true => {
-                "the JSON ends too soon: the file is cut short, or a bracket is not closed".into()
-            }
-            false => format!("it is not valid JSON: {cause} at character {}", error.column()),
-        };
-        hmm_io::Error::new(reason).at_line(error.line())
-    })
 }
 
 /// Takes out `format` and `version`.
