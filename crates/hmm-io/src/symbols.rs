@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::column::{Interner, tidy};
 use crate::source::{is_fence, numbered_lines};
-use crate::{Column, Dataset, Format, Sequence, number};
+use crate::{Column, Dataset, Format, Sequence, Symbols, number};
 
 /// How many lines, and how many symbols of each, the spacing is judged by.
 const SAMPLE: usize = 200;
@@ -72,6 +72,23 @@ pub(crate) fn is_unspaced(head: &str) -> bool {
         && (lines.len() == 1 || lines.iter().any(is_no_number))
 }
 
+/// Letters that spell DNA or RNA as in FASTA: in upper case, with ambiguity codes missing.
+fn as_bases(symbols: Symbols) -> Symbols {
+    let is_in = |set: &str, name: &str| set.contains(&name.to_uppercase());
+    let has = |set: &str| symbols.names.iter().any(|name| is_in(set, name));
+    if !["A", "C", "G", "TU"].into_iter().all(has)
+        || !symbols.names.iter().all(|name| is_in("ACGTUNRYSWKMBDHVX-", name))
+    {
+        return symbols;
+    }
+    let is_usual: Vec<_> = symbols.names.iter().map(|name| is_in("ACGTUN", name)).collect();
+    let usual = symbols.codes.iter().filter(|&&code| is_usual[code as usize]).count();
+    if 10 * usual < 9 * symbols.codes.len() {
+        return symbols;
+    }
+    symbols.renamed(|name| is_in("ACGTU", name).then(|| name.to_uppercase().into()))
+}
+
 pub(crate) fn parse(text: &str) -> Dataset {
     let spacing = Spacing::of(text);
     let (mut symbols, mut numbers, mut lengths) = (Interner::default(), Vec::new(), Vec::new());
@@ -89,6 +106,7 @@ pub(crate) fn parse(text: &str) -> Dataset {
         lengths = vec![numbers.len()];
     }
     let symbols = symbols.finish();
+    let symbols = if spacing == Spacing::Nothing { as_bases(symbols) } else { symbols };
     // Among words, `.`, `?` and `null` are words too.
     let are_numbers = symbols
         .names

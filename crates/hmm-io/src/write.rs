@@ -1,7 +1,7 @@
 //! Results as CSV and as BED.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 
@@ -54,20 +54,20 @@ impl Column {
 }
 
 impl Cell<'_> {
-    fn spell(&self, out: &mut String) -> std::fmt::Result {
+    fn spell(&self, out: &mut String) {
         /// Whole numbers below this are written in full.
         const LONG: f64 = 1e19;
-        match self {
-            Self::Number(number) if number.is_nan() => Ok(()),
+        match *self {
+            Self::Number(number) if number.is_nan() => {}
             Self::Number(number) if number.fract() == 0.0 && number.abs() < LONG => {
-                write!(out, "{number}")
+                out.push_str(if number < 0.0 { "-" } else { "" });
+                out.push_str(itoa::Buffer::new().format(number.abs() as u64));
             }
-            // Unlike `{}`, this gives a very small number an exponent.
-            Self::Number(number) => write!(out, "{number:?}"),
-            Self::Text(text) => {
+            Self::Number(number) => out.push_str(zmij::Buffer::new().format(number)),
+            Self::Text(ref text) => {
                 let is_formula = text.trim_start_matches(' ').starts_with(FORMULA_STARTS)
                     && number::plain(text).is_none();
-                write!(out, "{}{text}", if is_formula { "'" } else { "" })
+                out.extend([if is_formula { "'" } else { "" }, text]);
             }
         }
     }
@@ -98,7 +98,7 @@ pub fn write_csv<'a>(
         let mut write_row = |cells: &mut dyn Iterator<Item = Cell<'a>>| {
             for cell in cells {
                 text.clear();
-                cell.spell(&mut text).expect("a string takes any text");
+                cell.spell(&mut text);
                 writer.write_field(&text)?;
             }
             writer.write_record(None::<&[u8]>)

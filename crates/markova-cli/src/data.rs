@@ -104,11 +104,6 @@ impl DataOptions {
             ..io::Options::default()
         }
     }
-
-    /// Reads a file with these options.
-    pub fn read(&self, path: &Path) -> anyhow::Result<Dataset> {
-        read(path, &self.options())
-    }
 }
 
 /// Reads a file, and shows the reader's notes.

@@ -14,6 +14,8 @@ use crate::output::{self, printable, significant};
 const DIGITS: i32 = 4;
 /// A column whose largest number lies outside these is written with exponents.
 const PLAIN: std::ops::Range<f64> = 1e-6..1e14;
+/// Ten to the power of each number of decimals that those can need.
+const POWERS: [f64; 11] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10];
 /// No column is padded beyond this for the sake of its longest text.
 const WIDEST: usize = 32;
 
@@ -44,13 +46,14 @@ impl<'a> Cells<'a> {
                 return (Self::Text(names, &symbols.codes), width);
             }
         };
-        let largest = numbers.iter().fold(0.0, |largest, number| number.abs().max(largest));
+        let finite = numbers.iter().filter(|number| number.is_finite());
+        let largest = finite.fold(0.0, |largest, number| number.abs().max(largest));
         if largest != 0.0 && !PLAIN.contains(&largest) {
             return (Self::Exponents(numbers), "-1.234e-100".len());
         }
         let most = DIGITS.max(DIGITS - 1 - largest.max(PLAIN.start).log10().floor() as i32);
         let is_exact = |&decimals: &i32| {
-            let scale = 10_f64.powi(decimals);
+            let scale = POWERS[decimals as usize];
             numbers.iter().all(|&x| x.is_nan() || (x * scale).round() / scale == x)
         };
         let decimals = (0..most).find(is_exact).unwrap_or(most);
@@ -66,8 +69,10 @@ impl<'a> Cells<'a> {
                 line.extend_from_slice(name.as_bytes());
                 line.resize(line.len() + width.saturating_sub(used), b' ');
             }
-            Self::Fixed { numbers, .. } | Self::Exponents(numbers) if numbers[row].is_nan() => {
-                line.extend(format!("{:>width$}", "NA").bytes());
+            Self::Fixed { numbers, .. } | Self::Exponents(numbers) if !numbers[row].is_finite() => {
+                let word =
+                    if numbers[row].is_nan() { "NA".into() } else { numbers[row].to_string() };
+                line.extend(format!("{word:>width$}").bytes());
             }
             Self::Exponents(numbers) => {
                 line.extend(
@@ -84,7 +89,7 @@ impl<'a> Cells<'a> {
 
 /// Fills places from the right. `{:.4}` would take most of the time of a long listing.
 fn write_fixed<'a>(number: f64, decimals: i32, mut places: impl Iterator<Item = &'a mut u8>) {
-    let mut digits = (number.abs() * 10_f64.powi(decimals) + 0.5) as u64;
+    let mut digits = (number.abs() * POWERS[decimals as usize] + 0.5) as u64;
     let (is_negative, mut written) = (number < 0.0 && digits > 0, 0);
     let mut put = |byte| places.next().map(|place| *place = byte);
     while digits > 0 || written <= decimals {

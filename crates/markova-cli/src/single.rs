@@ -22,8 +22,9 @@ pub fn model(path: &Path) -> Result<Model> {
 
 /// Reads a file for a model, and shows how they were matched.
 pub fn observations(model: &Model, path: &Path, reading: &DataOptions) -> Result<Observations> {
+    let options = reading.options();
     let observations =
-        model.observations(data::read(path, &model.reading_options(&reading.options()))?)?;
+        model.observations(data::read(path, &model.reading_options(&options))?, &options)?;
     observations
         .notes
         .iter()

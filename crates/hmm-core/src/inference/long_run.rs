@@ -33,7 +33,9 @@ impl<E: Emission> Hmm<E> {
         }
         let mut durations = Array1::ones(self.states());
         for arc in self.automaton().arcs().iter().filter(|arc| arc.from == arc.to) {
-            durations[arc.from.index()] = 1.0 / (1.0 - arc.probability).max(0.0);
+            // A chance of leaving that is only rounding is none.
+            let leaving = Some(1.0 - arc.probability).filter(|&chance| chance > f64::EPSILON);
+            durations[arc.from.index()] = 1.0 / leaving.unwrap_or(0.0);
         }
         durations
     }

@@ -111,7 +111,12 @@ impl Picture<'_> {
     ) -> Result<Chart<'a, 'b>> {
         let (data, span) = (&self.decoding.observations.dataset, values.end - values.start);
         let mut builder = ChartBuilder::on(panel);
-        builder.margin_top(6).margin_right(40).x_label_area_size(26).y_label_area_size(90);
+        builder
+            .margin_top(6)
+            .margin_left(8)
+            .margin_right(40)
+            .x_label_area_size(26)
+            .y_label_area_size(82);
         let mut chart = builder.build_cartesian_2d(0.0..data.rows() as f64, values.clone())?;
         let time = |x: &f64| match &data.dates {
             _ if x.fract() != 0.0 => String::new(),
@@ -120,7 +125,14 @@ impl Picture<'_> {
                 .map_or(String::new(), |date| label(&date)),
             None => format!("{x}"),
         };
-        let value = |y: &f64| significant(*y, (y.abs() / span).log10().max(0.0) as usize + 2);
+        let decimals = (1.3 - span.log10()).max(0.0) as usize;
+        let value = |&y: &f64| match y.abs() {
+            size if size < span * 1e-6 => "0".to_owned(),
+            size if decimals > 6 || size >= 1e10 => {
+                significant(y, (size / span).log10().max(0.0) as usize + 2)
+            }
+            _ => format!("{y:.decimals$}"),
+        };
         let mut mesh = chart.configure_mesh();
         mesh.disable_mesh()
             .x_labels(9)

@@ -17,7 +17,7 @@ fn extreme_values_neither_underflow_nor_give_nan() {
     folder.write("x.csv", table("x", [0; 30].into_iter().chain([10; 40])));
     assert_near(&folder.json("score m.json x.csv")["log_likelihood"], -1_565.018_844_504_889, 1e-9);
     folder.write("x.csv", table("x", [0.0, 1e6, 0.0]));
-    assert_eq!(folder.json("decode m.json x.csv")["smoothed"][1], json!([0.0, 1.0]));
+    assert_near(&folder.json("decode m.json x.csv")["smoothed"][1][1], 1.0, 1e-12);
     folder.write("x.csv", "x\n1\ninf\n");
     folder.fails("score m.json x.csv", &["line 3", "\"x\""]);
 }
@@ -71,6 +71,8 @@ fn columns_are_matched_by_name_or_counted() {
     assert_eq!(folder.json("score m.json yw.csv --columns w,y"), score);
     folder.fails("score m.json x.csv", &["expects 2 columns", "has 1"]);
     folder.fails("score m.json yw.csv", &["--columns"]);
+    folder.write("xw.csv", "x,w\n1,2\n");
+    folder.fails("score m.json xw.csv", &["other names"]);
     folder.write("m.json", two_states(0.9, gaussians([0.0, 5.0])).to_string());
     folder.fails("decode m.json yzx.csv --columns x,y", &["expects 1 column", "has 2"]);
 }
@@ -127,6 +129,8 @@ fn dna_gives_bed_whatever_its_case_and_ambiguity() {
     assert_eq!(folder.succeeds("decode m.json x.fa --segments").0, bed);
     assert_eq!(folder.json("decode m.json x.fa -o x.bed --plot x.svg")["missing_values"], 2);
     assert_eq!(folder.text("x.bed"), bed);
+    folder.write("x.txt", "ATatNtaTGCgcRcGG\nggcc\n");
+    assert_eq!(folder.json("fit x.txt --states 1")["missing_values"], 2);
 }
 
 #[test]

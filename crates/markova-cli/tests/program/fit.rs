@@ -79,7 +79,7 @@ fn columns_of_every_kind_make_one_model() {
     let folder = Folder::new();
     let row = |step: usize| {
         let (on, u) = (regime(step) as f64, |k: usize| noise(7 * step + k) + 0.5);
-        let count = (3.0 + 12.0 * on + 3.0 * (u(1) + u(2))).floor();
+        let count = (1.0 + 12.0 * on + 5.0 * (u(1) + u(2))).floor();
         let (rain, angle) = (f64::max(u(3) - 0.3, 0.0), (PI * on + PI + u(4) - 0.5) % TAU - PI);
         format!(
             "{},{count},{},{rain},{angle},{}",
@@ -180,6 +180,8 @@ fn regressors_and_covariates_are_found_again_and_their_gaps_are_counted() {
             1e-8,
         );
     }
+    folder.succeeds("fit x.csv --states 2 --columns y --regressors z --covariates z -o twice.json");
+    assert_eq!(folder.json("decode twice.json x.csv")["imputed_covariates"], 1);
     assert_eq!(folder.json("sample m.json --like x.csv")["columns"]["z"][0], noise(1000));
 }
 

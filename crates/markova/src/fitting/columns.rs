@@ -1,5 +1,7 @@
 //! From a file's columns and the user's wishes to a family of emissions.
 
+use std::collections::HashSet;
+
 use gmm::Form;
 use hmm_emissions::{Equation, Kind, Term};
 use hmm_io::{Column, Dataset};
@@ -23,6 +25,9 @@ pub(super) struct Plan {
 impl Fitter {
     /// `states` is about how many the model will have.
     pub(super) fn plan(&self, mut data: Dataset, states: usize) -> Result<Plan> {
+        // A column with two roles was read for each.
+        let mut seen: HashSet<_> = data.names().into_iter().map(str::to_owned).collect();
+        data.extras.retain(|column| seen.insert(column.name.clone()));
         let returns = self.return_columns(&data)?;
         let mut remarks = Vec::new();
         let laws = self.emissions.laws(&data, &returns, &mut remarks)?;

@@ -2,15 +2,20 @@
 
 use hmm_core::{DensityId, Emission, Group};
 use hmm_emissions::Family;
-use hmm_io::Dataset;
+use hmm_io::{Dataset, Options};
 
 use super::{Chain, Fitter, Law, refuse, unseen};
 use crate::{Model, Observations, Result, Role};
 
 impl Fitter {
     /// The model to start from, with its data.
-    pub(super) fn continued(&self, init: &Model, data: Dataset) -> Result<(Model, Observations)> {
-        let mut observations = init.observations(data)?;
+    pub(super) fn continued(
+        &self,
+        init: &Model,
+        data: Dataset,
+        options: &Options,
+    ) -> Result<(Model, Observations)> {
+        let mut observations = init.observations(data, options)?;
         let mut model = init.clone();
         let data = &observations.dataset;
         self.check_agrees(init, data)?;
@@ -51,7 +56,7 @@ impl Fitter {
                 .iter_mut()
                 .zip(&names)
                 .for_each(|(column, name)| column.name.clone_from(name));
-            observations = model.observations(data)?;
+            observations = model.observations(data, options)?;
         }
         Ok((model, observations))
     }

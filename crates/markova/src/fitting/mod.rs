@@ -39,7 +39,7 @@ const PATIENCE: usize = 2;
 const MANY_ROWS: usize = 20_000;
 /// By default, standard errors are found up to this many free parameters, and this product of them,
 /// the rows and the states of the graph.
-const QUICK_ERRORS: (usize, usize) = (100, 3_000_000);
+const QUICK_ERRORS: (usize, usize) = (100, 500_000);
 const DEFAULT_LEVEL: f64 = 0.95;
 
 /// A model that was fitted to a file.
@@ -93,7 +93,7 @@ impl Fitter {
         let states = self.choose_states(&data, uses_labels)?;
         let (mut observations, notes, source) = match &self.init {
             Some(init) => {
-                let (model, observations) = self.continued(init, data)?;
+                let (model, observations) = self.continued(init, data, options)?;
                 (observations, model.notes, Ok(model.hmm))
             }
             None => {
@@ -121,7 +121,7 @@ impl Fitter {
             )
         };
         let (best, sizes) = self.best(&states, &shape, data, watch)?;
-        if states.is_open && best.criteria.states == *states.sizes.end() {
+        if states.is_open && sizes.len() > 1 && best.criteria.states == *states.sizes.end() {
             remarks.push("the most states that were tried did best; --states can try more".into());
         }
         let level = self.level.unwrap_or(DEFAULT_LEVEL);

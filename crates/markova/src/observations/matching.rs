@@ -12,7 +12,7 @@ impl Model {
     /// Reads a file for this model. Columns have the roles that they had when it was fitted, unless
     /// `options` says otherwise.
     pub fn read(&self, path: impl AsRef<Path>, options: &Options) -> Result<Observations> {
-        self.observations(hmm_io::read(path, &self.reading_options(options))?)
+        self.observations(hmm_io::read(path, &self.reading_options(options))?, options)
     }
 
     /// `options`, with what the model remembers of its data.
@@ -36,12 +36,12 @@ impl Model {
     }
 
     /// A data set as this model reads it. Columns are matched by name where both have names, and
-    /// otherwise by position.
-    pub fn observations(&self, mut data: Dataset) -> Result<Observations> {
+    /// otherwise, or if the user's `options` chose others, by position.
+    pub fn observations(&self, mut data: Dataset, options: &Options) -> Result<Observations> {
         let mut columns = std::mem::take(&mut data.columns);
         columns.append(&mut data.extras);
         let (places, note) = self
-            .places(&columns, data.named)
+            .places(&columns, data.named, options)
             .map_err(|reason| hmm_io::Error::new(reason).in_file(&data.path))?;
         data.columns = match places.iter().copied().eq(0..columns.len()) {
             true => columns,
@@ -101,6 +101,7 @@ impl Model {
         &self,
         columns: &[Column],
         named: bool,
+        options: &Options,
     ) -> Result<(Vec<usize>, Option<String>), String> {
         let (wanted, width) = (self.distinct_columns(), self.hmm.trellis().columns());
         let theirs: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
@@ -126,7 +127,7 @@ impl Model {
             return Ok(((0..width).collect(), None));
         }
         let is_moved = |(at, name): (usize, &&str)| names.find(name).is_some_and(|own| own != at);
-        if named && wanted.iter().enumerate().any(is_moved) {
+        if named && (options.columns.is_empty() || wanted.iter().enumerate().any(is_moved)) {
             return Err(format!(
                 "the columns have other names: {}; list them in the model's order with --columns",
                 both()

@@ -1,6 +1,7 @@
 //! `markova fit`: one hidden Markov model of a file.
 
 mod options;
+mod values;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;

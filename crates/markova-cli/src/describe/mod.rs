@@ -1,11 +1,14 @@
 //! One model's figures, as tables and as JSON.
 
+mod json;
+
 use indexmap::IndexMap;
 use markova::{Description, Figure, Group, Model};
 use ndarray::{Array2, ArrayView2};
-use serde_json::{Value, json};
 
-use crate::output::{Table, json_number, json_numbers, significant};
+pub use json::merged;
+
+use crate::output::{Table, significant};
 
 const DIGITS: usize = 5;
 /// Up to so many states, they can be the columns of a table.
@@ -36,8 +39,14 @@ impl<'a> Tables<'a> {
     /// `level` is that of the intervals, if there are any.
     pub fn paragraphs(&self, level: Option<f64>) -> Vec<String> {
         let mut columns = Table::new(["column", "model"]);
-        for (name, kind) in self.description.columns.iter().take(MOST_ROWS) {
-            columns.row([name, kind]);
+        for run in self.description.columns.chunk_by(|a, b| a.1 == b.1).take(MOST_ROWS) {
+            let names = match run {
+                [first, .., last] if run.len() > MOST_ACROSS => {
+                    format!("{} … {} ({})", first.0, last.0, run.len())
+                }
+                _ => run.iter().map(|column| column.0.as_str()).collect::<Vec<_>>().join(", "),
+            };
+            columns.row([&names, &run[0].1]);
         }
         let mut paragraphs = vec![columns.to_string(), self.state_table().to_string()];
         let square = |matrix: &'a Option<Array2<f64>>| {
@@ -110,6 +119,9 @@ impl<'a> Tables<'a> {
         let columns = self.column_names(figure).join(" and ");
         let columns = if self.description.columns.len() > 1 { columns.as_str() } else { "" };
         match (&figure.of, columns) {
+            (None, "") if figure.name == "zero" => "chance of zero".into(),
+            (None, _) if figure.name == "zero" => format!("chance of zero {columns}"),
+            (Some(number), _) if figure.name == "weight" => format!("component {number} weight"),
             (None, "") => figure.name.clone(),
             (None, _) if figure.name.contains(" of ") => format!("{} for {columns}", figure.name),
             (None, _) => format!("{} of {columns}", figure.name),
@@ -204,61 +216,6 @@ impl<'a> Tables<'a> {
         }
         (!many.is_empty()).then(|| table.to_string())
     }
-
-    /// Everything, as the fields of an object.
-    pub fn json(&self) -> Value {
-        let (automaton, description) = (self.model.hmm.automaton(), self.description);
-        let matrix =
-            |matrix: &Array2<f64>| matrix.outer_iter().map(json_numbers).collect::<Value>();
-        let means = description.means();
-        let of_means = |value: fn(&Figure) -> Option<f64>| {
-            means.as_ref().map(|all| {
-                all.iter()
-                    .map(|own| own.iter().copied().map(value).collect())
-                    .collect::<Vec<Vec<_>>>()
-            })
-        };
-        let columns =
-            description.columns.iter().map(|(name, kind)| json!({ "name": name, "model": kind }));
-        json!({
-            "states": self.states.len(),
-            "state_names": self.states,
-            "emission": self.model.hmm.emission().name(),
-            "columns": columns.collect::<Value>(),
-            "means": of_means(|figure| Some(figure.value)),
-            "mean_standard_errors": of_means(|figure| Some(figure.uncertainty?.ok()?.error)),
-            "start": automaton.start(),
-            "transitions": description.transitions.as_ref().map(matrix),
-            "end": automaton.end(),
-            "stationary": description.stationary.as_ref().map(json_numbers),
-            "expected_durations": json_numbers(&description.expected_durations),
-            "finishing_probability": description.finishing_probability,
-            "paper_form": description.paper_form.as_ref().map(matrix),
-            "parameters": description.figures.iter().map(|figure| self.figure_json(figure)).collect::<Value>(),
-        })
-    }
-
-    fn figure_json(&self, figure: &Figure) -> Value {
-        let mut object = json!({
-            "name": figure.name,
-            "state": figure.states.first(),
-            "columns": self.column_names(figure),
-            "of": figure.of,
-            "value": json_number(figure.value),
-        });
-        match figure.uncertainty {
-            Some(Ok(own)) => {
-                object["standard_error"] = json!(own.error);
-                object["interval"] = json!([own.lower, own.upper]);
-            }
-            Some(Err(why)) => {
-                (object["standard_error"], object["withheld"]) =
-                    (Value::Null, json!(why.to_string()))
-            }
-            None => {}
-        }
-        object
-    }
 }
 
 /// A table that should have had so many rows.
@@ -276,12 +233,4 @@ pub fn facts(rows: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> Strin
         table.row([heading.as_ref(), &text]);
     }
     table.to_string()
-}
-
-/// One object with the fields of several, in their order.
-pub fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
-    let fields = objects
-        .into_iter()
-        .filter_map(|object| if let Value::Object(fields) = object { Some(fields) } else { None });
-    Value::Object(fields.flatten().collect())
 }
