@@ -112,3 +112,33 @@ pub fn interval(utterances: &[WordErrors], seed: u64) -> (f64, f64) {
     let outside = (TAIL * RESAMPLES as f64) as usize;
     (rates[outside], rates[RESAMPLES - 1 - outside])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counts(reference: &str, hypothesis: &str) -> [usize; 3] {
+        let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+        let errors = WordErrors::between(&words(reference), &words(hypothesis));
+        [errors.substitutions, errors.deletions, errors.insertions]
+    }
+
+    #[test]
+    fn edits_are_counted_by_kind() {
+        assert_eq!(counts("k i t t e n", "s i t t i n g"), [2, 0, 1]);
+        assert_eq!(counts("a b", "b c"), [0, 1, 1]);
+        assert_eq!(counts("a b", ""), [0, 2, 0]);
+        assert_eq!(counts("", "a"), [0, 0, 1]);
+        assert_eq!(counts("Straße Один", "STRASSE один"), [0, 0, 0]);
+    }
+
+    #[test]
+    fn the_interval_for_single_words_is_the_binomial_one() {
+        let word =
+            |n| WordErrors { words: 1, deletions: usize::from(n < 100), ..Default::default() };
+        let (low, high) = interval(&Vec::from_iter((0..500).map(word)), 0);
+        let half = 1.96 * (0.2 * 0.8 / 500.0_f64).sqrt();
+        approx::assert_abs_diff_eq!([low, high][..], [0.2 - half, 0.2 + half], epsilon = 0.005);
+        assert_eq!(interval(&[], 0), (0.0, 0.0));
+    }
+}

@@ -6,6 +6,7 @@ mod confusion;
 mod data;
 mod describe;
 mod destination;
+mod exchange;
 mod listing;
 mod output;
 mod plot;
@@ -35,7 +36,8 @@ enum Command {
     Recognize(commands::recognize::Arguments),
     Distance(commands::distance::Arguments),
     Cluster(commands::cluster::Arguments),
-    Convert(commands::convert::Arguments),
+    Features(Box<commands::features::Arguments>),
+    Convert(Box<commands::convert::Arguments>),
     Fit(Box<commands::fit::Arguments>),
     Score(commands::score::Arguments),
     Decode(commands::decode::Arguments),
@@ -51,7 +53,8 @@ impl Command {
             Self::Recognize(arguments) => commands::recognize::run(arguments, global),
             Self::Distance(arguments) => commands::distance::run(arguments, global),
             Self::Cluster(arguments) => commands::cluster::run(arguments, global),
-            Self::Convert(arguments) => commands::convert::run(arguments, global),
+            Self::Features(arguments) => commands::features::run(*arguments, global),
+            Self::Convert(arguments) => commands::convert::run(*arguments, global),
             Self::Fit(arguments) => commands::fit::run(*arguments, global),
             Self::Score(arguments) => commands::score::run(arguments, global),
             Self::Decode(arguments) => commands::decode::run(arguments, global),

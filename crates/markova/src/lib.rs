@@ -27,6 +27,7 @@
 pub mod decoding;
 mod description;
 mod error;
+pub mod features;
 pub mod fitting;
 mod model;
 mod observations;

@@ -3,6 +3,7 @@
 mod fit;
 mod hmmlearn_rs;
 mod inference;
+mod mfcc;
 mod mixtures;
 mod peers;
 mod table;
@@ -55,6 +56,7 @@ fn main() -> Result<()> {
     let mut bench = Bench { parts, seed, peers, clock: Clock::new()?, table: Table::begin() };
     inference::compare(&mut bench)?;
     mixtures::compare(&mut bench)?;
+    mfcc::compare(&mut bench)?;
     fit::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");

@@ -20,6 +20,8 @@ pub enum Peer {
     Dynamax,
     /// dynamax's recursions on emissions rewritten as matrix products
     Expert,
+    KaldiNativeFbank,
+    Librosa,
     Numpy,
     Pandas,
     Pytorch,

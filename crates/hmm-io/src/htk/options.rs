@@ -4,20 +4,8 @@ use std::collections::BTreeSet;
 
 use super::tokens::{Token, Tokens};
 use crate::Result;
+use crate::speech::features::kind::BASES;
 
-const BASE_KINDS: [&str; 11] = [
-    "WAVEFORM",
-    "LPC",
-    "LPREFC",
-    "LPCEPSTRA",
-    "LPDELCEP",
-    "IREFC",
-    "MFCC",
-    "FBANK",
-    "MELSPEC",
-    "USER",
-    "PLP",
-];
 /// Options that say nothing that the models themselves do not.
 const REDUNDANT: [&str; 4] = ["NULLD", "DIAGC", "INVDIAGC", "FULLC"];
 /// Keywords, and the part of the language that each belongs to.
@@ -85,7 +73,7 @@ impl Options {
 /// Whether a keyword is a kind of features: a base and its one-letter qualifiers.
 pub(super) fn is_kind(keyword: &str) -> bool {
     let mut parts = keyword.split('_');
-    parts.next().is_some_and(|base| BASE_KINDS.contains(&base))
+    parts.next().is_some_and(|base| base != "DISCRETE" && BASES.contains(&base))
         && parts.all(|part| matches!(part.as_bytes(), [letter] if letter.is_ascii_alphanumeric()))
 }
 

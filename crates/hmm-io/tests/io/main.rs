@@ -4,6 +4,7 @@ mod formats;
 mod mutation;
 mod real_data;
 mod sequences;
+mod speech;
 mod tables;
 mod writing;
 

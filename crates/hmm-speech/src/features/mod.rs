@@ -20,6 +20,8 @@ mod resample;
 mod settings;
 mod silence;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -1,27 +1,29 @@
-//! `markova convert`: models between HTK's text form and JSON.
+//! `markova convert`: models, features and labels between other tools' formats.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use markova::io::{htk, write_atomically};
 use markova::set::{Content, ModelSet};
 use serde_json::json;
 
 use crate::comparing::is_json;
+use crate::data::DataOptions;
+use crate::exchange::{self, Form, frames, labels};
 use crate::{Global, destination, output, progress};
 
-/// Convert models between HTK's text form and JSON
+/// Convert models, features and labels between other tools' formats
 #[derive(Args)]
 #[command(override_usage = "markova convert [OPTIONS] <IN>... <OUT>")]
 pub struct Arguments {
-    /// Models as `distance` takes them, and last the file to write
+    /// Models as `distance` takes them, features, data or labels; and last the file to write
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The file to write, in place of the last FILE
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// The form to write [default: JSON for a name in .json, otherwise HTK]
+    /// The form to write [default: by the name of OUT; models are HTK unless it is .json]
     #[arg(long, value_name = "FORM", ignore_case = true)]
     to: Option<Form>,
     /// Only the models with these names; one alone becomes a plain model file
@@ -30,32 +32,55 @@ pub struct Arguments {
     /// For HTK, also write the list of models, which keeps logical names tied
     #[arg(long, value_name = "FILE")]
     list: Option<PathBuf>,
+    /// Of labels with several levels, only this one, such as words or phones
+    #[arg(long, value_name = "NAME")]
+    tier: Option<String>,
+    #[command(flatten)]
+    storage: frames::Storage,
+    #[command(flatten)]
+    data: DataOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Form {
-    Json,
-    Htk,
+pub fn run(mut arguments: Arguments, global: &Global) -> Result<()> {
+    let named = arguments.output.is_some();
+    let output = arguments.output.take().or_else(|| arguments.files.pop());
+    let output = output.context("give the file to write")?;
+    let Some(first) = arguments.files.first() else {
+        let message = "give the files to read, and then the file to write\n";
+        bail!(clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message));
+    };
+    let Some(kind) = exchange::Kind::of(first) else {
+        return convert_models(arguments, output, named, global);
+    };
+    let Arguments { files, to, models, list, tier, storage, data, .. } = &arguments;
+    ensure!(models.is_empty() && list.is_none(), "--models and --list are for models");
+    // Nor must `convert *.mfc`.
+    let is_alike = |file: &PathBuf| Form::of(file) == Form::of(&output);
+    ensure!(named || !output.is_file() || !files.iter().any(is_alike), one_more_input(&output));
+    match kind {
+        exchange::Kind::Frames => frames::convert(files, (&output, *to), (data, storage), global),
+        exchange::Kind::Labels => labels::convert(files, (&output, *to), tier.as_deref(), global),
+        exchange::Kind::Audio => {
+            bail!("{}: it is a recording; `markova features` turns it into frames", first.display())
+        }
+    }
 }
 
-pub fn run(
-    Arguments { mut files, output, to, models, list }: Arguments,
+fn one_more_input(output: &Path) -> String {
+    let name = output.display();
+    format!("{name}: it exists, and looks like one more input; to replace it, write -o {name}")
+}
+
+fn convert_models(
+    Arguments { files, to, models, list, .. }: Arguments,
+    output: PathBuf,
+    named: bool,
     global: &Global,
 ) -> Result<()> {
-    let named = output.is_some();
-    let output = output.or_else(|| files.pop()).context("give the file to write")?;
-    if files.is_empty() {
-        let message = "give the models to read, and then the file to write\n";
-        bail!(clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message));
-    }
     // `convert macros hmmdefs tiedlist`, with the output forgotten, must not cost the user a file.
     let may_be_input =
         !named && output.is_file() && files.iter().any(|file| is_json(file) == is_json(&output));
-    ensure!(
-        !may_be_input,
-        "{0}: it exists, and looks like one more input; to replace it, write -o {0}",
-        output.display()
-    );
+    ensure!(!may_be_input, one_more_input(&output));
     destination::check(&[Some(&output), list.as_deref()], &Content::files(&files)?)?;
     let form = to.unwrap_or(if is_json(&output) { Form::Json } else { Form::Htk });
     ensure!(
@@ -70,6 +95,7 @@ pub fn run(
         (Form::Json, [only]) => only.model.save(&output)?,
         (Form::Json, _) => set.save(&output)?,
         (Form::Htk, _) => write_htk(set.to_htk()?, &output, list.as_deref())?,
+        _ => bail!("models can be written as json or htk"),
     }
     if global.json {
         return output::print_json(

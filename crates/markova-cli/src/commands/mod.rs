@@ -5,6 +5,7 @@ pub mod convert;
 pub mod decode;
 pub mod demo;
 pub mod distance;
+pub mod features;
 pub mod fit;
 pub mod recognize;
 pub mod sample;

@@ -2,6 +2,7 @@
 
 mod decode;
 mod examples;
+mod features;
 mod fit;
 mod folder;
 mod recogniser;

@@ -108,19 +108,28 @@ impl Corpus {
             *id = id.replace(|c: char| c.is_control() || matches!(c, '/' | '\\' | ':'), "_");
             folders.entry(id.to_lowercase()).or_default().insert(path.parent().map(Path::to_owned));
         }
-        let mut taken: HashMap<String, usize> = HashMap::new();
         for Utterance { id, path, .. } in &mut self.utterances {
             let folder = path.parent().and_then(Path::file_name);
             if let Some(folder) = folder.filter(|_| folders[&id.to_lowercase()].len() > 1) {
                 *id = format!("{}_{id}", folder.display());
             }
-            let stem = id.clone();
-            while taken.contains_key(&id.to_lowercase()) {
-                let uses = taken.entry(stem.to_lowercase()).or_default();
-                *uses += 1;
-                *id = format!("{stem}-{uses}");
-            }
-            taken.insert(id.to_lowercase(), 1);
         }
+        number_repeats(self.utterances.iter_mut().map(|utterance| &mut utterance.id));
     }
+}
+
+/// Puts `-2`, `-3` and so on after an id that has occurred before in any letter case, and returns
+/// whether there was one.
+pub fn number_repeats<'a>(ids: impl IntoIterator<Item = &'a mut String>) -> bool {
+    let mut taken: HashMap<String, usize> = HashMap::new();
+    for id in ids {
+        let stem = id.clone();
+        while taken.contains_key(&id.to_lowercase()) {
+            let uses = taken.entry(stem.to_lowercase()).or_default();
+            *uses += 1;
+            *id = format!("{stem}-{uses}");
+        }
+        taken.insert(id.to_lowercase(), 1);
+    }
+    taken.values().any(|&uses| uses > 1)
 }

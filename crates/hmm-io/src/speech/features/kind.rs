@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// In the order of their codes.
-const BASES: [&str; 12] = [
+pub(crate) const BASES: [&str; 12] = [
     "WAVEFORM",
     "LPC",
     "LPREFC",

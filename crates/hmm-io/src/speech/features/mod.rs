@@ -3,7 +3,7 @@
 mod compressed;
 pub(super) mod htk;
 mod kaldi;
-mod kind;
+pub(crate) mod kind;
 mod npy;
 pub(super) mod script;
 mod write;

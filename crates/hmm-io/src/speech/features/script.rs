@@ -91,11 +91,14 @@ impl Location {
             for (axis, range) in self.ranges.iter().enumerate() {
                 let Some(range) = range else { continue };
                 let length = features.frames.len_of(Axis(axis));
-                if range.end > length {
-                    let (last, what) = (range.end - 1, ["rows", "columns"][axis]);
-                    return Err(Error::new(format!("it has {length} {what}, so none is {last}")));
+                // Rounding makes the end of a range overshoot, so it stops at the last.
+                if range.start >= length {
+                    let (first, what) = (range.start, ["rows", "columns"][axis]);
+                    return Err(Error::new(format!("it has {length} {what}, so none is {first}")));
                 }
-                let kept = features.frames.slice_axis(Axis(axis), Slice::from(range.clone()));
+                let kept = features
+                    .frames
+                    .slice_axis(Axis(axis), Slice::from(range.start..range.end.min(length)));
                 features.frames = kept.to_owned();
             }
             Ok(features)

@@ -122,12 +122,8 @@ pub fn write_lab(path: impl AsRef<Path>, transcript: &Transcript) -> Result<()> 
 pub fn write_mlf(path: impl AsRef<Path>, transcripts: &[Transcript]) -> Result<()> {
     write_atomically(path, |file| {
         writeln!(file, "{MLF}")?;
-        for alternatives in transcripts.chunk_by(|a, b| (&a.id, &a.channel) == (&b.id, &b.channel))
-        {
-            let id = &alternatives[0].id;
-            let channel = alternatives[0].channel.as_ref();
-            let channel = channel.map_or(String::new(), |channel| format!("-{channel}"));
-            let name = format!("{id}{channel}").replace(|c: char| c.is_control() || c == '"', "_");
+        for alternatives in transcripts.chunk_by(|a, b| a.name() == b.name()) {
+            let name = alternatives[0].name().replace(|c: char| c.is_control() || c == '"', "_");
             writeln!(file, "\"*/{name}.lab\"")?;
             for (rank, transcript) in alternatives.iter().enumerate() {
                 if rank > 0 {

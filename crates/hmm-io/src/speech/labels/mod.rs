@@ -55,6 +55,11 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    /// Its id, and its channel if it has one, for a format that knows no channels.
+    pub fn name(&self) -> String {
+        self.channel.as_ref().map_or(self.id.clone(), |channel| format!("{}-{channel}", self.id))
+    }
+
     /// The tier named `words`, or else the first.
     pub fn words(&self) -> &[Label] {
         let named = self.tiers.iter().find(|tier| tier.name.eq_ignore_ascii_case("words"));
