@@ -12,7 +12,7 @@
 //!     Array2::from_shape_fn((steps, 1), |(t, _)| slope * t as f64 + ((t * steps) as f64).sin())
 //! };
 //! let strokes: Vec<_> = (12..20).flat_map(|n| [stroke(1.0, n), stroke(-1.0, n)]).collect();
-//! let sequences = Sequences::concatenate(strokes.iter().map(Array2::view))?;
+//! let sequences = Sequences::concatenate(strokes.iter().map(|own| own.view()))?;
 //! let data = Labelled::new(sequences, ["up", "down"].repeat(8))?;
 //!
 //! let recogniser = Recogniser::train(&data, &Settings::default())?;

@@ -149,9 +149,13 @@ pub(super) fn stretched<T: Clone>(
 
 /// The length that a `share` of the lengths falls below.
 pub(super) fn quantile(lengths: impl Iterator<Item = usize>, share: f64) -> usize {
-    let mut lengths: Vec<_> = lengths.collect();
-    let place = (lengths.len() as f64 * share) as usize;
-    *lengths.select_nth_unstable(place).1
+    ranked(&mut lengths.map(|length| length as f64).collect::<Vec<_>>(), share) as usize
+}
+
+/// The value that a `share` of the values falls below. It reorders them.
+pub(super) fn ranked(values: &mut [f64], share: f64) -> f64 {
+    let place = ((values.len() - 1) as f64 * share).round() as usize;
+    *values.select_nth_unstable_by(place, f64::total_cmp).1
 }
 
 /// The mean of the values present.

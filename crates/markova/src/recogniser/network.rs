@@ -28,15 +28,12 @@ const RATE: f32 = 0.006;
 const ROUNDS: usize = 2;
 /// Training takes enough epochs for this many steps, within the range below.
 const STEPS: usize = 1500;
+/// With many outputs it takes this many steps for each instead.
+const STEPS_PER_OUTPUT: usize = 10;
 const LEAST_EPOCHS: usize = 8;
 const MOST_EPOCHS: usize = 200;
 /// A variation adds up to this many times another sequence's offset, or takes it away.
 const SHIFT: f32 = 2.5;
-/// A variation multiplies each feature by a factor within this of 1.
-const GAIN: f32 = 0.3;
-/// A variation adds up to this many deviations to each value.
-const NOISE: f32 = 0.0;
-const TEMPO: f32 = 0.0;
 
 /// Scaled sequences with their classes.
 pub(super) struct Examples<'a> {
@@ -79,7 +76,8 @@ impl<'a> Examples<'a> {
         let densities = self.graphs.iter().map(|graph| graph.densities.len()).sum();
         let mut learner = MlpLearner::new(self.sequences[0].ncols(), densities, &settings, rng)?;
         let batches = self.sequences.iter().map(Array2::nrows).sum::<usize>().div_ceil(BATCH);
-        let epochs = epochs.unwrap_or(STEPS.div_ceil(batches).clamp(LEAST_EPOCHS, MOST_EPOCHS));
+        let steps = STEPS.max(STEPS_PER_OUTPUT * densities);
+        let epochs = epochs.unwrap_or(steps.div_ceil(batches).clamp(LEAST_EPOCHS, MOST_EPOCHS));
         let training = EmbeddedViterbi { rounds: ROUNDS, epochs };
         watch(Progress::Network { epoch: 0, epochs });
         let trained = training.train(&mut learner, self, start, rng, &mut |done| {
@@ -112,17 +110,7 @@ impl Corpus for Examples<'_> {
 
     /// Offsets are differences within a class, so a level that marks a class is left to mark it.
     fn varied_features(&self, utterance: usize, rng: &mut dyn Rng) -> Array2<f32> {
-        let frames = &self.sequences[utterance];
-        let other = rng.random_range(0..self.offsets.len());
-        let mut within = |bound: f32| bound * rng.random_range(-1.0..1.0);
-        let offset = &self.offsets[other] * within(SHIFT);
-        let gains = Array1::from_shape_simple_fn(frames.ncols(), || 1.0 + within(GAIN));
-        let count = ((frames.nrows() as f32 * (1.0 + within(TEMPO))).round() as usize).max(1);
-        let rows: Vec<_> = (0..count).map(|t| (2 * t + 1) * frames.nrows() / (2 * count)).collect();
-        let mut varied = frames.select(Axis(0), &rows) * gains + offset;
-        if NOISE > 0.0 {
-            varied.mapv_inplace(|x| x + within(NOISE));
-        }
-        varied
+        let offset = &self.offsets[rng.random_range(0..self.offsets.len())];
+        &self.sequences[utterance] + offset * rng.random_range(-SHIFT..SHIFT)
     }
 }

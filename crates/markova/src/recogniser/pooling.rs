@@ -12,6 +12,8 @@ use super::mixtures::{Size, even_shares};
 
 /// The weight, in sequences, of the other classes' deviations beside a class's own.
 const LENT_SEQUENCES: f64 = 1.0;
+/// Their weight in frames, which counts if the sequences are so short that it is more.
+const LENT_FRAMES: f64 = 20.0;
 /// A feature that is constant in this many sequences of a class is believed to be so.
 const CONVINCING_SEQUENCES: usize = 3;
 /// This share of a class's variance is added to R's diagonal, which makes it positive definite.
@@ -30,7 +32,8 @@ pub(super) fn prior_covariances(classes: &[Sequences], size: Size) -> Vec<Covari
     });
     let pooled = pooled_covariance(classes, &own, size);
     let prior = |(data, own): (&Sequences, Array1<f64>)| {
-        let lent = LENT_SEQUENCES / (LENT_SEQUENCES + data.count() as f64);
+        let share = |lent: f64, own: usize| lent / (lent + own as f64);
+        let lent = share(LENT_SEQUENCES, data.count()).max(share(LENT_FRAMES, data.rows()));
         let scale = ndarray::Zip::from(&own).and(&typical).map_collect(|&own, &typical| {
             if own > 0.0 || data.count() >= CONVINCING_SEQUENCES {
                 own.powf(1.0 - lent) * typical.powf(lent)

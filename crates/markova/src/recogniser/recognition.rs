@@ -64,7 +64,7 @@ impl Recogniser {
         let mut scores = self.scores(&frames)?;
         for (mut row, frames) in scores.outer_iter_mut().zip(&frames) {
             let length = frames.nrows().max(self.states()) as f64;
-            let logits = &row * (sharpness / length) + &log_shares;
+            let logits = (&row + &log_shares) * (sharpness / length);
             row.assign(&log_posteriors(logits));
         }
         Ok(Recognition {

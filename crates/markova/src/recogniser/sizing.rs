@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::folds::Folds;
-use super::front_end::quantile;
 use super::mixtures::{self, Size, joined};
 use super::recognition::log_posteriors;
 use super::train::Frames;
@@ -23,6 +22,8 @@ const ENOUGH_VALUES: usize = 2_000_000;
 pub(super) const MOST_STATES: usize = 32;
 /// The most components of a state.
 pub(super) const MOST_COMPONENTS: usize = 32;
+/// The frames that a diagonal component is given when their number is first guessed.
+const FRAMES_PER_COMPONENT: usize = 256;
 /// Wider frames get diagonal covariances.
 const WIDEST_FULL: usize = 64;
 /// A better size gains at least this much Brier score in all, where one error costs up to 2.
@@ -43,11 +44,10 @@ pub(super) struct Trial {
 /// Searches among the sizes that `settings` leaves open. `watch` hears of each trial.
 pub(super) fn choose(data: &Frames, settings: &Settings, watch: &mut dyn FnMut()) -> Result<Trial> {
     let splits = splits(data);
-    let length = |share| quantile(data.sequences.iter().map(Array2::nrows), share);
     let first = Size {
         states: settings
             .states
-            .unwrap_or((length(0.5) as f64).sqrt().round() as usize)
+            .unwrap_or((data.length(0.5) as f64).sqrt().round() as usize)
             .min(MOST_STATES),
         components: settings.components.unwrap_or(1),
         form: if data.width() <= WIDEST_FULL { Form::Full } else { Form::Diagonal },
@@ -55,31 +55,43 @@ pub(super) fn choose(data: &Frames, settings: &Settings, watch: &mut dyn FnMut()
     let mut tried = vec![first];
     let mut best = Trial::run(data, &splits, first, settings.seed)?;
     loop {
-        let Size { states, components, .. } = best.size;
-        let resized = [states * 2, states / 2, 1].into_iter();
-        let resized = resized.filter(|_| settings.states.is_none());
-        let resized = resized.map(|states| states.min(MOST_STATES).min(length(0.1) * 2 / 3).max(1));
-        let mut sizes: Vec<_> = resized.map(|states| Size { states, ..best.size }).collect();
-        if settings.components.is_none() && components < MOST_COMPONENTS {
-            sizes.push(Size { components: components * 2, ..best.size });
-        }
-        sizes.push(Size { form: Form::Diagonal, ..best.size });
-        let mut better = Vec::new();
-        for size in sizes {
+        let mut trials = Vec::new();
+        for size in neighbours(best.size, data, settings) {
             if !tried.contains(&size) {
                 watch();
                 tried.push(size);
-                better.extend(
-                    Some(Trial::run(data, &splits, size, settings.seed)?)
-                        .filter(|trial| trial.beats(&best)),
-                );
+                trials.push(Trial::run(data, &splits, size, settings.seed)?);
             }
         }
-        match better.into_iter().min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum())) {
-            Some(trial) => best = trial,
+        match Trial::best(trials.into_iter().filter(|trial| trial.beats(&best))) {
+            Some(better) => best = better,
             None => return Ok(best),
         }
     }
+}
+
+/// Twice and half the states, one state, twice the components, and diagonal covariances with as
+/// many components as the data can feed. What the user fixed stays.
+fn neighbours(size: Size, data: &Frames, settings: &Settings) -> Vec<Size> {
+    // Even a short sequence should have frames to spare.
+    let most_states = (data.length(0.1) * 2 / 3).clamp(1, MOST_STATES);
+    let with_states = |states: usize| Size {
+        states: settings.states.unwrap_or(states.clamp(1, most_states)),
+        ..size
+    };
+    let with_components = |components: usize, form| Size {
+        components: settings.components.unwrap_or(components.clamp(1, MOST_COMPONENTS)),
+        form,
+        ..size
+    };
+    let frames: usize = data.sequences.iter().map(Array2::nrows).sum();
+    let fed = frames / (data.names.len() * size.states * FRAMES_PER_COMPONENT);
+    let mut sizes = [2 * size.states, size.states / 2, 1].map(with_states).to_vec();
+    sizes.extend([
+        with_components(2 * size.components, size.form),
+        with_components(fed, Form::Diagonal),
+    ]);
+    sizes
 }
 
 /// The sequences to train on and to hold out, for each fold that is used. A class is never held out
@@ -106,32 +118,33 @@ impl Trial {
         size: Size,
         seed: u64,
     ) -> Result<Self> {
+        let log_shares = data.counts().mapv(|count| (count as f64).ln());
         let mut scored = Vec::new();
         for (kept, held_out) in splits {
             let models = mixtures::train(&data.by_class(kept, size.states)?, size, seed)?;
             let frames = joined(held_out.iter().map(|&k| &data.sequences[k]), size.states)?;
-            let scores = mixtures::log_likelihoods(models.par_iter(), &frames)?;
+            let scores = mixtures::log_likelihoods(models.par_iter(), &frames)? + &log_shares;
             let means = scores
                 .outer_iter()
                 .zip(frames.ranges())
                 .map(|(row, rows)| &row / rows.len() as f64);
             scored.extend(held_out.iter().map(|&k| data.classes[k]).zip(means));
         }
-        let log_shares = data.counts().mapv(|count| (count as f64).ln());
         let at = |power| {
             let sharpness = 2f64.sqrt().powi(power);
             let brier = |(class, means): &(usize, Array1<f64>)| {
-                let mut misses = log_posteriors(means * sharpness + &log_shares).exp();
+                let mut misses = log_posteriors(means * sharpness).exp();
                 misses[*class] -= 1.0;
                 misses.pow2().sum()
             };
             Self { size, sharpness, losses: scored.iter().map(brier).collect() }
         };
-        let trials = SHARPNESS_POWERS.rev().map(at);
-        let best = trials
-            .min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum()))
-            .expect("there are powers");
-        Ok(best)
+        Ok(Self::best(SHARPNESS_POWERS.rev().map(at)).expect("there are powers"))
+    }
+
+    /// The first of those with the least loss.
+    fn best(trials: impl Iterator<Item = Self>) -> Option<Self> {
+        trials.min_by(|a, b| a.losses.sum().total_cmp(&b.losses.sum()))
     }
 
     /// Whether its losses are lower by more than the standard error of the difference.

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::front_end::{FrontEnd, observed, stretched};
+use super::front_end::{FrontEnd, observed, quantile, stretched};
 use super::labelled::numbered;
 use super::mixtures::{self, joined};
 use super::network::Examples;
@@ -18,7 +18,7 @@ use super::{Class, Labelled, Network, Recogniser};
 use crate::Result;
 
 /// The factor from a hybrid's mean log scaled likelihood to a logit.
-const NETWORK_SHARPNESS: f64 = 2.0;
+const NETWORK_SHARPNESS: f64 = 1.5;
 
 /// What gives a frame its score in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -85,6 +85,11 @@ impl Frames {
 
     pub fn width(&self) -> usize {
         self.sequences[0].ncols()
+    }
+
+    /// The number of frames that a `share` of the sequences falls below.
+    pub fn length(&self, share: f64) -> usize {
+        quantile(self.sequences.iter().map(Array2::nrows), share)
     }
 
     /// The number of sequences in each class.

@@ -3,4 +3,5 @@
 mod hmmlearn;
 mod model;
 mod published;
+mod recogniser;
 mod search;
