@@ -5,6 +5,7 @@ mod hmmlearn_rs;
 mod inference;
 mod mfcc;
 mod mixtures;
+mod network;
 mod peers;
 mod table;
 mod timing;
@@ -58,6 +59,7 @@ fn main() -> Result<()> {
     mixtures::compare(&mut bench)?;
     mfcc::compare(&mut bench)?;
     fit::compare(&mut bench)?;
+    network::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())
