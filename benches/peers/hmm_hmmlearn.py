@@ -19,6 +19,12 @@ def build(given: dict[str, Array], steps: int = 1) -> Any:
     if "table" in given:
         model = hmm.CategoricalHMM(n_features=given["table"].shape[1], **settings)
         model.emissionprob_ = given["table"]
+    elif "rates" in given:
+        model = hmm.PoissonHMM(**settings)
+        model.lambdas_ = given["rates"]
+    elif "shares" in given:
+        model = hmm.MultinomialHMM(n_trials=int(given["frames"][0, 0].sum()), **settings)
+        model.emissionprob_ = given["shares"]
     elif given["weights"].shape[1] > 1:
         model = hmm.GMMHMM(n_mix=given["weights"].shape[1], **settings)
         model.weights_ = given["weights"]
@@ -38,7 +44,7 @@ def observations(given: dict[str, Array]) -> tuple[Array, list[int]]:
     """The frames end to end, and the lengths."""
     count, length, columns = given["frames"].shape
     frames = given["frames"].reshape(-1, columns)
-    return frames.astype(int) if "table" in given else frames, [length] * count
+    return frames if "means" in given else frames.astype(int), [length] * count
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 //! Random models, sequences drawn from them, and the four classic operations on those.
 
 use anyhow::Result;
+use markova::emissions::{Distribution, Independent, Multinomial, Poisson, Trials};
 use markova::gmm::{Component, Covariance, Mixtures};
 use markova::{
     Alignment, Automaton, Categorical, Hmm, Learn, Regularisation, Rule, Sample, Sequences, Start,
@@ -26,7 +27,14 @@ pub enum Emits {
     },
     /// One full Gaussian of so many columns.
     Full(usize),
+    /// So many columns of Poisson counts.
+    Poisson(usize),
+    /// Counts of so many categories, in [`TRIALS`] trials.
+    Multinomial(usize),
 }
+
+/// The number of trials in a multinomial frame.
+pub const TRIALS: u64 = 30;
 
 /// The shape of a workload.
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +51,18 @@ pub struct Shape {
     pub length: usize,
 }
 
+const fn ergodic(states: usize, emits: Emits, sequences: usize, length: usize) -> Shape {
+    Shape { states, left_right: false, emits, sequences, length }
+}
+
+/// Workloads of counts, by name.
+pub const COUNTS: [(&str, Shape); 2] = [
+    ("Poisson", ergodic(4, Emits::Poisson(1), 1, 200_000)),
+    ("multinomial", ergodic(8, Emits::Multinomial(10), 100, 200)),
+];
+
 /// The standard workloads, by name.
 pub const STANDARD: [(&str, Shape); 7] = {
-    const fn ergodic(states: usize, emits: Emits, sequences: usize, length: usize) -> Shape {
-        Shape { states, left_right: false, emits, sequences, length }
-    }
     const fn diagonal(columns: usize, components: usize) -> Emits {
         Emits::Diagonal { columns, components }
     }
@@ -90,6 +105,10 @@ impl Operation {
 pub enum Parameters {
     /// States × symbols.
     Table(Array2<f64>),
+    /// Poisson rates, states × columns.
+    Rates(Array2<f64>),
+    /// Multinomial probabilities, states × categories.
+    Shares(Array2<f64>),
     /// Gaussian mixtures.
     Gaussians {
         /// States × components.
@@ -136,6 +155,17 @@ impl Workload {
                 let emission = Categorical::new(0..table.ncols(), table.view())?;
                 draw(Hmm::new(automaton, emission)?, shape, rng)?
             }
+            Parameters::Rates(rates) => {
+                let columns = rates.columns().into_iter().map(|column| {
+                    column.iter().map(|&rate| Poisson::from_parameters(&[rate])).collect()
+                });
+                let emission = Independent::from_columns(columns.collect())?;
+                draw(Hmm::new(automaton, emission)?, shape, rng)?
+            }
+            Parameters::Shares(shares) => {
+                let emission = Multinomial::new(shares.view(), Trials::Fixed(TRIALS))?;
+                draw(Hmm::new(automaton, emission)?, shape, rng)?
+            }
             Parameters::Gaussians { weights, means, spreads } => {
                 draw(Hmm::new(automaton, mixtures(weights, means, spreads)?)?, shape, rng)?
             }
@@ -152,6 +182,8 @@ impl Workload {
         ];
         match &self.parameters {
             Parameters::Table(table) => arrays.push(("table", table.view().into_dyn())),
+            Parameters::Rates(rates) => arrays.push(("rates", rates.view().into_dyn())),
+            Parameters::Shares(shares) => arrays.push(("shares", shares.view().into_dyn())),
             Parameters::Gaussians { weights, means, spreads } => arrays.extend([
                 ("weights", weights.view().into_dyn()),
                 ("means", means.view().into_dyn()),
@@ -194,6 +226,10 @@ impl Parameters {
     fn random(states: usize, emits: Emits, rng: &mut StdRng) -> Self {
         let (columns, components, spreads) = match emits {
             Emits::Symbols(symbols) => return Self::Table(chances((states, symbols), rng)),
+            Emits::Poisson(columns) => {
+                return Self::Rates(normal((states, columns), rng).exp() * 10.0);
+            }
+            Emits::Multinomial(columns) => return Self::Shares(chances((states, columns), rng)),
             Emits::Diagonal { columns, components } => {
                 let shape = (states, components, columns);
                 let variances = Array3::from_shape_simple_fn(shape, || rng.random_range(0.5..1.5));
@@ -217,7 +253,11 @@ impl Parameters {
     }
 }
 
-pub(crate) fn mixtures(weights: &Array2<f64>, means: &Array3<f64>, spreads: &Spreads) -> Result<Mixtures> {
+pub(crate) fn mixtures(
+    weights: &Array2<f64>,
+    means: &Array3<f64>,
+    spreads: &Spreads,
+) -> Result<Mixtures> {
     let component = |state: usize, k: usize| Component {
         weight: weights[[state, k]],
         mean: means.slice(s![state, k, ..]).to_owned(),

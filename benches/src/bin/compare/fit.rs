@@ -63,6 +63,8 @@ fn of_workload(shape: Shape, seed: u64) -> Result<Problem> {
         }
         Emits::Diagonal { .. } => ("diagonal", gaussian(gmm::Form::Diagonal)),
         Emits::Full(_) => ("full", gaussian(gmm::Form::Full)),
+        Emits::Poisson(_) => ("Poisson", Kind::Poisson),
+        Emits::Multinomial(_) => ("multinomial", Kind::Multinomial),
     };
     let frames = Workload::new(shape, seed)?.frames;
     Ok(Problem { title: title.into(), frames, kind, states: shape.states })

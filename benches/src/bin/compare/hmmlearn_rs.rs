@@ -3,9 +3,11 @@
 use anyhow::Result;
 use hmmlearn::core::{EmissionModel, Fitted, Implementation};
 use hmmlearn::covariance::{CovarStore, CovarianceType};
-use hmmlearn::models::{CategoricalHmm, GaussianHmm, GmmCovars, GmmHmm};
+use hmmlearn::models::{
+    CategoricalHmm, GaussianHmm, GmmCovars, GmmHmm, MultinomialHmm, PoissonHmm,
+};
 use hmmlearn::ndarray as theirs;
-use markova_benches::workloads::{Operation, Parameters, Spreads, Workload};
+use markova_benches::workloads::{Operation, Parameters, Spreads, TRIALS, Workload};
 use ndarray::{ArrayRef, Axis, Dimension};
 
 use crate::peers::Timings;
@@ -36,6 +38,11 @@ pub fn timings(workload: &Workload) -> Result<Timings> {
             time!(
                 CategoricalHmm::new(states).n_features(table.ncols()).emissionprob(convert(table))
             )
+        }
+        Parameters::Rates(rates) => time!(PoissonHmm::new(states).lambdas(convert(rates))),
+        Parameters::Shares(shares) => {
+            let builder = MultinomialHmm::new(states).n_features(columns).n_trials(TRIALS as i64);
+            time!(builder.emissionprob(convert(shares)))
         }
         Parameters::Gaussians { weights, means, spreads: Spreads::Variances(variances) }
             if weights.ncols() > 1 =>

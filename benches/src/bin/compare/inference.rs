@@ -1,30 +1,35 @@
 //! The four classic operations on the standard workloads.
 
 use anyhow::Result;
-use markova_benches::workloads::{Operation, STANDARD, Shape, Workload};
+use markova_benches::workloads::{COUNTS, Operation, STANDARD, Shape, Workload};
 
 use crate::peers::{Peer, inputs};
 use crate::{Bench, hmmlearn_rs};
+
+/// The Python libraries whose drivers take the standard workloads.
+const DRIVEN: &[Peer] = &[Peer::Hmmlearn, Peer::Pomegranate, Peer::Dynamax, Peer::Expert];
 
 pub fn compare(bench: &mut Bench) -> Result<()> {
     let (small_call, large) = STANDARD.split_last().expect("there are workloads");
     let mut ratios = Vec::new();
     for &(name, shape) in large {
-        ratios.extend(compare_on(bench, name, shape)?);
+        ratios.extend(compare_on(bench, name, shape, DRIVEN)?);
     }
     bench.table.geometric_mean("the rows above", &ratios);
-    compare_on(bench, small_call.0, small_call.1).map(drop)
+    compare_on(bench, small_call.0, small_call.1, DRIVEN)?;
+    let counts = |(name, shape)| compare_on(bench, name, shape, &[Peer::Hmmlearn]).map(drop);
+    COUNTS.into_iter().try_for_each(counts)
 }
 
 /// Returns each operation's ratio to the fastest library.
-fn compare_on(bench: &mut Bench, name: &str, shape: Shape) -> Result<Vec<f64>> {
+fn compare_on(bench: &mut Bench, name: &str, shape: Shape, driven: &[Peer]) -> Result<Vec<f64>> {
     if !bench.wants(name) {
         return Ok(Vec::new());
     }
     let workload = Workload::new(shape, bench.seed)?;
     let folder = inputs(workload.arrays())?;
     let mut libraries = Vec::new();
-    for peer in [Peer::Hmmlearn, Peer::Pomegranate, Peer::Dynamax, Peer::Expert] {
+    for &peer in driven {
         libraries.push((peer, bench.peers.run(peer, &format!("hmm_{peer}"), &folder)?));
     }
     if bench.peers.has(Peer::HmmlearnRs) {
