@@ -125,7 +125,8 @@ impl Picture<'_> {
                 .map_or(String::new(), |date| label(&date)),
             None => format!("{x}"),
         };
-        let decimals = (1.3 - span.log10()).max(0.0) as usize;
+        // Ticks are round numbers, at least a sixth of the span apart.
+        let decimals = (6.0 / span).log10().ceil().max(0.0) as usize;
         let value = |&y: &f64| match y.abs() {
             size if size < span * 1e-6 => "0".to_owned(),
             size if decimals > 6 || size >= 1e10 => {
