@@ -18,6 +18,7 @@ pub mod lookup;
 pub mod math;
 pub mod memory;
 pub mod quadrature;
+pub mod sandwich;
 pub mod series;
 pub mod simd;
 pub mod spectrum;

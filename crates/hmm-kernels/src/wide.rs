@@ -133,7 +133,6 @@ impl Mul for Wide {
     type Output = Self;
 
     #[inline]
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "exponents add up")]
     fn mul(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }

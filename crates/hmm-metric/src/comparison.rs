@@ -126,7 +126,7 @@ impl<'a> Comparison<'a> {
         let log = match self.words {
             Words::All => series::solve(first, second, w, x, y)
                 .map(|()| series::finish(first, second, x).ln()),
-            Words::Length(length) => Ok(length::log_inner(first, second, w, length)),
+            Words::Length(length) => Ok(length::log_inner(first, second, w, length, logs)),
             Words::PerStep => radius::log_radius(first, second, w),
         };
         log.map_err(|error| error.between(a, b))

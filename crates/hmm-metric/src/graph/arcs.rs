@@ -39,11 +39,7 @@ impl Arcs {
         let is_dense = states >= FEWEST_DENSE_STATES
             && arcs.len() > 2 * states
             && arcs.len() * SPARSEST_DENSE >= states * states;
-        let dense = is_dense.then(|| {
-            let mut matrix = Array2::zeros((states, states));
-            arcs.iter().for_each(|arc| matrix[[arc.from, arc.to]] = arc.chance);
-            matrix
-        });
+        let dense = is_dense.then(|| matrix_of(states, &arcs));
         Self {
             bounds: (0..=states).map(|to| arcs.partition_point(|arc| arc.to < to)).collect(),
             sources: arcs.iter().map(|arc| (arc.from, Wide::new(arc.chance))).collect(),
@@ -93,6 +89,12 @@ impl Arcs {
             _ => exact(column, to),
         })
     }
+}
+
+pub(super) fn matrix_of(states: usize, arcs: &[Arc]) -> Array2<f64> {
+    let mut matrix = Array2::zeros((states, states));
+    arcs.iter().for_each(|arc| matrix[[arc.from, arc.to]] = arc.chance);
+    matrix
 }
 
 /// Aᵀ·X·B: where the weight X on pairs of states goes when both automata move.

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use hmm_core::Automaton;
 use hmm_kernels::wide::Wide;
+use ndarray::Array2;
 
 pub(crate) use arcs::{Arc, Arcs, step};
 pub(crate) use order::depths;
@@ -89,6 +90,7 @@ pub(crate) struct Graph {
     arcs: Vec<Arc>,
     sizes: Vec<usize>,
     all: OnceLock<Arcs>,
+    matrix: OnceLock<Array2<f64>>,
     components: OnceLock<Vec<Component>>,
 }
 
@@ -146,6 +148,7 @@ impl Graph {
             origin,
             arcs,
             all: OnceLock::new(),
+            matrix: OnceLock::new(),
             components: OnceLock::new(),
         }
     }
@@ -162,6 +165,11 @@ impl Graph {
     /// The whole transition matrix.
     pub fn all(&self) -> &Arcs {
         self.all.get_or_init(|| Arcs::new(self.states(), self.arcs.iter().copied()))
+    }
+
+    /// The same with every entry written out.
+    pub fn matrix(&self) -> &Array2<f64> {
+        self.matrix.get_or_init(|| arcs::matrix_of(self.states(), &self.arcs))
     }
 
     /// The strongly connected components, in order.
