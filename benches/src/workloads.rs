@@ -197,7 +197,7 @@ impl Workload {
     }
 }
 
-fn graph(shape: Shape, rng: &mut StdRng) -> (Array1<f64>, Array2<f64>) {
+pub(crate) fn graph(shape: Shape, rng: &mut StdRng) -> (Array1<f64>, Array2<f64>) {
     let states = shape.states;
     if !shape.left_right {
         let transitions = chances((states, states), rng) * 0.3 + Array2::<f64>::eye(states) * 0.7;
@@ -223,7 +223,7 @@ fn normal<D: Dimension>(shape: impl ShapeBuilder<Dim = D>, rng: &mut StdRng) -> 
 }
 
 impl Parameters {
-    fn random(states: usize, emits: Emits, rng: &mut StdRng) -> Self {
+    pub(crate) fn random(states: usize, emits: Emits, rng: &mut StdRng) -> Self {
         let (columns, components, spreads) = match emits {
             Emits::Symbols(symbols) => return Self::Table(chances((states, symbols), rng)),
             Emits::Poisson(columns) => {

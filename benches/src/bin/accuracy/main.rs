@@ -1,6 +1,7 @@
 //! Prints the accuracy tables, in Markdown, from the data under `MARKOVA_DATA`.
 
 mod recognition;
+mod retrieval;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ use markova::recogniser::Labelled;
 /// Prints one table.
 type Table = fn(&Arguments) -> Result<()>;
 
-const TABLES: &[(&str, Table)] = &[("recognition", recognition::print)];
+const TABLES: &[(&str, Table)] =
+    &[("recognition", recognition::print), ("retrieval", retrieval::print)];
 
 /// Prints the accuracy tables, from the data in the folder that MARKOVA_DATA names.
 #[derive(Parser)]

@@ -1,5 +1,6 @@
 //! Times Markova beside other libraries: the same seeded data, the same core, the same run.
 
+mod distance;
 mod fit;
 mod hmmlearn_rs;
 mod inference;
@@ -60,6 +61,7 @@ fn main() -> Result<()> {
     mfcc::compare(&mut bench)?;
     fit::compare(&mut bench)?;
     network::compare(&mut bench)?;
+    distance::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())
