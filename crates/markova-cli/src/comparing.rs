@@ -146,7 +146,10 @@ impl Subjects {
                 Words::Length(length) => format!("over words of {length} steps"),
                 Words::PerStep => "for each step of long words".into(),
             });
-            phrases.push(format!("κ = {}", from_log(comparison.log_kappa(), 6)));
+            phrases.push(match comparison.log_kappa() {
+                0.0 => "κ = 1".into(),
+                log => format!("κ = {}", from_log(log, 6)),
+            });
             fields.insert("words".into(), serde_json::json!(comparison.words()));
             fields.insert("kappa".into(), json_number(comparison.log_kappa().exp()));
             fields.insert("log_kappa".into(), comparison.log_kappa().into());

@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod decode;
+mod distance;
 mod examples;
 mod features;
 mod fit;

@@ -10,12 +10,15 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Member, ModelSet, refuse};
+use super::course::share_a_course;
+use super::{Member, ModelSet};
 use crate::{Model, Notes, Result};
 
 /// The sizes among which a design is chosen.
 const SIZES: [usize; 6] = [1, 2, 3, 4, 6, 8];
-/// The sequences on which it is chosen.
+/// The fewest frames that a sequence of the mean length leaves to each state.
+const FRAMES_FOR_A_STATE: usize = 5;
+/// The sequences on which the size is chosen.
 const TRIAL_SEQUENCES: usize = 16;
 /// A model that only serves for comparison needs few starts and no last digits.
 const STARTS: usize = 3;
@@ -137,45 +140,38 @@ fn all_sequences<'a>(files: &'a [Encoded<'a>]) -> Vec<(&'a Encoded<'a>, usize)> 
 }
 
 impl Design {
-    /// The design with the least total BIC on a few of the sequences, among those with the given
-    /// states and topology.
+    /// Chooses what is not given. The topology is left-right if the sequences share a course in
+    /// time. The states are those with the least total BIC on a few of the sequences.
     pub fn choose(
         data: &[Dataset],
         states: Option<usize>,
         topology: Option<Topology>,
         seed: u64,
     ) -> Result<Self> {
-        if let (Some(states), Some(topology)) = (states, topology) {
+        let topology = topology.unwrap_or_else(|| {
+            if share_a_course(data) { Topology::LeftRight } else { Topology::Ergodic }
+        });
+        if let Some(states) = states {
             return Ok(Self { states, topology });
         }
         let files: Vec<_> = data.iter().map(Encoded::new).collect();
         let all = all_sequences(&files);
         let trial: Vec<_> =
             all.iter().step_by(all.len().div_ceil(TRIAL_SEQUENCES).max(1)).collect();
-        let total_bic = |design| -> Result<f64> {
-            let each: Vec<_> = trial
-                .par_iter()
-                .map(|(file, at)| Ok(file.fit(*at, design, seed)?.criteria.bic()))
-                .collect();
-            each.into_iter().sum()
-        };
-        let mut tried = Vec::new();
-        for topology in
-            topology.map_or(vec![Topology::Ergodic, Topology::LeftRight], |only| vec![only])
-        {
-            let mut last = f64::INFINITY;
-            for states in states.map_or(SIZES.to_vec(), |only| vec![only]) {
-                let bic = total_bic(Self { states, topology })?;
-                tried.push((bic, Self { states, topology }));
-                if bic >= std::mem::replace(&mut last, bic) {
-                    break;
-                }
+        let most =
+            data.iter().map(Dataset::rows).sum::<usize>() / all.len().max(1) / FRAMES_FOR_A_STATE;
+        let mut best = (f64::INFINITY, Self { states: 1, topology });
+        for states in SIZES.into_iter().take_while(|&states| states <= most) {
+            let design = Self { states, topology };
+            let bic =
+                |&&(file, at): &&(&Encoded, usize)| Ok(file.fit(at, design, seed)?.criteria.bic());
+            let each: Vec<Result<f64>> = trial.par_iter().map(bic).collect();
+            match each.into_iter().sum::<Result<f64>>()? {
+                total if total < best.0 => best = (total, design),
+                _ => break,
             }
         }
-        match tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, design)) if !all.is_empty() => Ok(design),
-            _ => refuse("there are no sequences".into()),
-        }
+        Ok(best.1)
     }
 }
 

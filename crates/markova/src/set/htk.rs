@@ -30,6 +30,9 @@ pub struct HtkNotes {
     /// Each state's macro, if it is shared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub states: Vec<Option<String>>,
+    /// For each state, the macro of each component's variances, if they are shared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variances: Vec<Vec<Option<String>>>,
     /// The macro of the transitions, if they are shared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transitions: Option<String>,
@@ -92,10 +95,23 @@ fn member(model: &htk::Model, set: &htk::ModelSet) -> Result<Member> {
     })?;
     let states: Vec<_> =
         model.states.iter().map(|state| state.name.as_deref().map(String::from)).collect();
+    let variances_of = |state: &Part<htk::State>| -> Vec<_> {
+        let name = |(_, gaussian): &(f64, Part<Gaussian>)| match &gaussian.value.covariance {
+            htk::Covariance::Variances(Part { name, .. })
+            | htk::Covariance::Inverse(Part { name, .. }) => name.as_deref().map(String::from),
+        };
+        state.value.iter().map(name).collect()
+    };
+    let variances: Vec<_> = model.states.iter().map(variances_of).collect();
     let htk = HtkNotes {
         kind: set.kind.clone(),
         variance_floor: set.variance_floor.clone(),
         states: if states.iter().any(Option::is_some) { states } else { Vec::new() },
+        variances: if variances.iter().flatten().any(Option::is_some) {
+            variances
+        } else {
+            Vec::new()
+        },
         transitions: model.transitions.name.as_deref().map(String::from),
     };
     let source = model.place.as_ref().map(|(path, _)| path.clone());
@@ -148,8 +164,9 @@ fn definition(name: &str, hmm: &Hmm<Family>, notes: &HtkNotes) -> hmm_core::Resu
         )));
     };
     let densities = (0..hmm_core::Emission::densities(mixtures)).map(|density| {
-        let components =
-            mixtures.components(DensityId::new(density)).into_iter().map(weighted_gaussian);
+        let name = |at: usize| notes.variances.get(density)?.get(at)?.as_deref().map(Arc::from);
+        let components = mixtures.components(DensityId::new(density)).into_iter().enumerate();
+        let components = components.map(|(at, component)| weighted_gaussian(component, name(at)));
         components.collect::<hmm_core::Result<htk::State>>().map(Arc::new)
     });
     let densities = densities.collect::<hmm_core::Result<Vec<_>>>()?;
@@ -171,13 +188,17 @@ fn definition(name: &str, hmm: &Hmm<Family>, notes: &HtkNotes) -> hmm_core::Resu
     })
 }
 
-fn weighted_gaussian(component: Component) -> hmm_core::Result<(f64, Part<Gaussian>)> {
+/// `name` is the macro of its covariance.
+fn weighted_gaussian(
+    component: Component,
+    name: Option<Arc<str>>,
+) -> hmm_core::Result<(f64, Part<Gaussian>)> {
     let covariance = match component.covariance {
         gmm::Covariance::Diagonal(variances) => {
-            htk::Covariance::Variances(variances.to_vec().into())
+            htk::Covariance::Variances(Part { name, value: variances.to_vec().into() })
         }
         gmm::Covariance::Full(matrix) => {
-            htk::Covariance::Inverse(symmetric_inverse(matrix.view())?.into())
+            htk::Covariance::Inverse(Part { name, value: symmetric_inverse(matrix.view())?.into() })
         }
     };
     Ok((component.weight, Gaussian { mean: component.mean.to_vec().into(), covariance }.into()))

@@ -11,6 +11,7 @@
 //! ```
 
 mod comparable;
+mod course;
 mod file;
 mod fitting;
 mod htk;

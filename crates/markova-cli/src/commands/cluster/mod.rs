@@ -33,9 +33,9 @@ pub struct Arguments {
         required_if_eq("method", "medoids")
     )]
     groups: Option<NonZeroUsize>,
-    /// How groups are formed
-    #[arg(long, alias = "linkage", default_value = "average", ignore_case = true)]
-    method: Method,
+    /// How groups are formed [default: medoids for groups of sequences, otherwise average]
+    #[arg(long, alias = "linkage", ignore_case = true)]
+    method: Option<Method>,
     /// Write the groups or the tree's merges as CSV, or with a name in .json the whole result
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -95,7 +95,11 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         );
         plot::check_tree_map(plot.as_deref(), count)
     };
-    let (models, labels, smoothing) = match Content::read(&inputs)? {
+    let content = Content::read(&inputs)?;
+    // Models of single sequences include strays, to each of which a tree would give a group.
+    let has_strays = matches!(content, Content::Other(_)) && groups.is_some();
+    let method = method.unwrap_or(if has_strays { Method::Medoids } else { Method::Average });
+    let (models, labels, smoothing) = match content {
         Content::Models(models) => (compare.select(models)?, None, 0.0),
         Content::Other(files) => {
             let (all, labels) = sequences.fit(files, &check_count, global.seed)?;

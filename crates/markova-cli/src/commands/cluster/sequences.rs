@@ -17,7 +17,7 @@ pub struct SequenceOptions {
     /// The states of each sequence's model [default: chosen by BIC]
     #[arg(long, value_name = "N")]
     states: Option<NonZeroU8>,
-    /// The moves between them [default: chosen by BIC]
+    /// The moves between them [default: left-right if the sequences share a course in time]
     #[arg(long, ignore_case = true)]
     topology: Option<Topology>,
     #[command(flatten)]

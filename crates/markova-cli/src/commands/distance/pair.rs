@@ -88,7 +88,10 @@ fn add_sampled(subjects: &Subjects, table: &mut Table, fields: &mut Fields) -> R
         ("kl_forward", found.forward, "on words of the first"),
         ("kl_backward", found.backward, "on words of the second"),
     ] {
-        let meaning = format!("± {}; {meaning}", significant(estimate.standard_error, 2));
+        let meaning = match estimate.value {
+            f64::INFINITY => "one model gave a word that the other cannot".into(),
+            _ => format!("± {}; {meaning}", significant(estimate.standard_error, 2)),
+        };
         table.row([name, &significant(estimate.value, DIGITS), &meaning]);
         fields.insert(name.into(), json_number(estimate.value));
         fields.insert(format!("{name}_standard_error"), json_number(estimate.standard_error));

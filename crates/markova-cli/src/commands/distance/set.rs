@@ -148,5 +148,8 @@ pub fn run_paired(
     for (a, b, value) in rows {
         table.row([a, b, &significant(value, DIGITS)]);
     }
-    output::print(format_args!("{}\n\n{table}", subjects.heading(&basis)))
+    output::print(format_args!(
+        "{measure} between namesakes, {}\n\n{table}",
+        basis.phrases.join(", ")
+    ))
 }
