@@ -4,7 +4,6 @@
 //! model then ranks all the others, and those of its own class should come first.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use anyhow::Result;
 use markova::gmm::{Form, Mixtures};
@@ -30,8 +29,8 @@ const DRAWN: usize = 20;
 const SMOOTHING: f64 = 2.0;
 
 pub fn print(arguments: &Arguments) -> Result<()> {
-    println!("| data | models | measure | nearest neighbour | mean average precision | seconds |");
-    println!("| --- | --: | --- | --: | --: | --: |");
+    println!("| data | models | measure | nearest neighbour | mean average precision |");
+    println!("| --- | --: | --- | --: | --: |");
     for (name, file) in DATA.into_iter().filter(|(name, _)| arguments.wants(name)) {
         let data = labelled(file)?;
         let (classes, models) = fit_parts(&data)?;
@@ -39,9 +38,7 @@ pub fn print(arguments: &Arguments) -> Result<()> {
             |measure: &str,
              seeds: u64,
              matrix: &dyn Fn(u64) -> markova::metric::Result<DistanceMatrix>| {
-                let began = Instant::now();
                 let matrices = (0..seeds).map(matrix).collect::<Result<Vec<_>, _>>()?;
-                let seconds = began.elapsed().as_secs_f64() / seeds as f64;
                 let percent = |score: fn(&[bool]) -> f64| {
                     100.0
                         * matrices
@@ -53,7 +50,7 @@ pub fn print(arguments: &Arguments) -> Result<()> {
                 let (nearest, precision) =
                     (percent(|hits| hits[0].into()), percent(average_precision));
                 println!(
-                    "| {name} | {} | {measure} | {nearest:.1}% | {precision:.1}% | {seconds:.2} |",
+                    "| {name} | {} | {measure} | {nearest:.1}% | {precision:.1}% |",
                     models.len()
                 );
                 anyhow::Ok(())
