@@ -64,22 +64,21 @@ pub(super) fn parse(path: &Path, text: &str) -> Result<Vec<Member>> {
         entry.model.map(|model| Model::parse(place, model.get()).map(Arc::new)).transpose()
     };
     let models: Vec<_> = entries.par_iter().map(read).collect();
-    let mut known: HashMap<&String, Arc<Model>> = HashMap::new();
-    let member = |(entry, model): (_, Result<_>)| {
-        let &Entry { ref name, ref same_as, .. } = entry;
+    let mut known: HashMap<String, Arc<Model>> = HashMap::new();
+    let member = |(Entry { name, same_as, .. }, model): (Entry<_>, Result<_>)| {
         let model = match (model?, same_as) {
             (Some(model), None) => model,
-            (None, Some(other)) if known.contains_key(other) => known[other].clone(),
+            (None, Some(other)) if known.contains_key(&other) => known[&other].clone(),
             _ => {
                 return Err(fault(format!(
                     "{name:?} needs a `model`, or an earlier name as `same_as`"
                 )));
             }
         };
-        known.insert(name, model.clone());
-        Ok(Member { name: name.clone(), source: None, model })
+        known.insert(name.clone(), model.clone());
+        Ok(Member { name, source: None, model })
     };
-    entries.iter().zip(models).map(member).collect()
+    entries.into_iter().zip(models).map(member).collect()
 }
 
 impl ModelSet {

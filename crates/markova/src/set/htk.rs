@@ -125,9 +125,9 @@ fn member(model: &htk::Model, set: &htk::ModelSet) -> Result<Member> {
 }
 
 fn hmm_of(model: &htk::Model) -> hmm_core::Result<Hmm<Family>> {
-    let matrix = &model.transitions.value;
-    let (start, end) = (matrix.slice(s![0, 1..-1]), matrix.slice(s![1..-1, -1]));
-    let automaton = Automaton::new(start, matrix.slice(s![1..-1, 1..-1]), Some(end))?;
+    let (matrix, exit) = (&model.transitions.value, model.states.len() + 1);
+    let (start, end) = (matrix.slice(s![0, 1..exit]), matrix.slice(s![1..exit, exit]));
+    let automaton = Automaton::new(start, matrix.slice(s![1..exit, 1..exit]), Some(end))?;
     let component = |(weight, gaussian): &(f64, Part<Gaussian>)| {
         let covariance = match &gaussian.value.covariance {
             htk::Covariance::Variances(variances) => {
@@ -145,7 +145,7 @@ fn hmm_of(model: &htk::Model) -> hmm_core::Result<Hmm<Family>> {
     };
     let densities = model.states.iter().map(|state| state.value.iter().map(component).collect());
     let emission = Mixtures::new(densities.collect::<hmm_core::Result<_>>()?)?;
-    Hmm::new(automaton.with_empty(matrix[[0, matrix.ncols() - 1]])?, emission.into())
+    Hmm::new(automaton.with_empty(matrix[[0, exit]])?, emission.into())
 }
 
 fn symmetric_inverse(matrix: ArrayView2<f64>) -> hmm_core::Result<Array2<f64>> {
@@ -213,10 +213,11 @@ fn matrix_of(automaton: &Automaton) -> hmm_core::Result<Array2<f64>> {
     if end.len() > MOST_STATES {
         return Err(Error::Unsupported(format!("it has more than {MOST_STATES} states")));
     }
-    let mut matrix = Array2::zeros((end.len() + 2, end.len() + 2));
-    matrix.slice_mut(s![0, 1..-1]).assign(&ArrayView1::from(automaton.start()));
-    matrix.slice_mut(s![1..-1, 1..-1]).assign(&automaton.transitions());
-    matrix.slice_mut(s![1..-1, -1]).assign(&ArrayView1::from(end));
-    matrix[[0, end.len() + 1]] = automaton.empty();
+    let exit = end.len() + 1;
+    let mut matrix = Array2::zeros((exit + 1, exit + 1));
+    matrix.slice_mut(s![0, 1..exit]).assign(&ArrayView1::from(automaton.start()));
+    matrix.slice_mut(s![1..exit, 1..exit]).assign(&automaton.transitions());
+    matrix.slice_mut(s![1..exit, exit]).assign(&ArrayView1::from(end));
+    matrix[[0, exit]] = automaton.empty();
     Ok(matrix)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::quoted;
 use crate::source::{Source, Text};
-use crate::speech::lines::{number, visit};
+use crate::speech::lines::{filled, number, visit};
 use crate::{Error, Result};
 
 /// The format's stand-in for the logarithm of 0.
@@ -44,12 +44,21 @@ impl Arpa {
 
 /// Whether only this format has such a line.
 pub(super) fn is_marker(line: &str) -> bool {
-    line.eq_ignore_ascii_case("\\data\\") || line.eq_ignore_ascii_case("\\1-grams:")
+    is_start(line) || line.eq_ignore_ascii_case("\\1-grams:")
+}
+
+fn is_start(line: &str) -> bool {
+    line.eq_ignore_ascii_case("\\data\\")
 }
 
 pub(super) fn parse(text: Text) -> Result<Arpa> {
     let mut parser = Parser::default();
-    visit(text, |line| parser.line(line))?;
+    // The prose of some toolkits describes the format, headings and all.
+    let mut is_prose = filled(text.window()).any(|(_, line)| is_start(line));
+    visit(text, |line| {
+        is_prose = is_prose && !is_start(line);
+        if is_prose { Ok(()) } else { parser.line(line) }
+    })?;
     let Parser { mut model, promised, has_ended, .. } = parser;
     if model.vocabulary.is_empty() {
         return Err(Error::new("it has no unigrams after a line \\1-grams:, as ARPA files do"));

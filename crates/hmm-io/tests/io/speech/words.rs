@@ -5,7 +5,7 @@ use hmm_io::speech::{Arpa, LanguageModel, WordNetwork, read_dictionary};
 use super::{Folder, assert_fails};
 use crate::gzip;
 
-pub const ARPA: &str = "Prose about \\data\\\nngram 1=nr\n\\data\\\nngram 1=2\nngram 2=1\n\n\
+pub const ARPA: &str = "Prose about \\data\\\n\\1-grams:\n\\data\\\nngram 1=2\nngram 2=1\n\n\
     \\1-grams:\n-inf <s> -0.5\n-0.25\té\n\n\\2-grams:\n-1e-1 <s> é\n\\end\\\n";
 
 pub const NETWORK: &str = "VERSION=1.0\nbase=10\n# remark\nN=3 L=3\nI=1 W=\\303\\251\nI=0 W=!NULL\n\
