@@ -1,12 +1,14 @@
 //! Numbers that name things, each with a type of its own.
 
-use serde::{Deserialize, Serialize};
-
+/// Defines an id: a position in a list, with a type of its own. The caller depends on `serde`.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(
-            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash,
+            serde::Serialize, serde::Deserialize,
         )]
         #[serde(transparent)]
         pub struct $name(pub u32);

@@ -1,0 +1,198 @@
+//! Training from transcripts alone, in stages that each start from the last one's model.
+//!
+//! Every stage alternates two steps: align the utterances to their transcripts, and fit the
+//! densities to the frames that they were given.
+
+mod densities;
+mod flat_start;
+mod network;
+mod noise;
+mod session;
+mod topology;
+mod tying;
+mod weights;
+
+use hmm_core::{Error, Result};
+use ndarray::Array2;
+pub use noise::noisy_copy;
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
+use session::{Schedule, Session};
+
+use crate::features::FrontEnd;
+use crate::{Lexicon, NGramCounts, SpeechModel, WordId, knob};
+
+/// The order of the default language model.
+const N_GRAM_ORDER: usize = 3;
+/// One in this many speakers is held out until the language weight is set.
+const HELD_OUT: usize = 8;
+/// No more utterances than this are held out.
+const MOST_HELD_OUT: usize = 200;
+
+/// An utterance to learn from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    /// The front end's frames.
+    pub frames: Array2<f32>,
+    /// What is said.
+    pub words: Vec<WordId>,
+    /// Who says it, if that is known.
+    pub speaker: Option<usize>,
+    /// The example of which it is an altered copy, such as a [`noisy_copy`].
+    pub copy_of: Option<usize>,
+}
+
+/// What the lexicon's phones stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Units {
+    /// Phones or letters: three states each, which depend on their neighbours.
+    Phones,
+    /// Whole words, with as many states as their length calls for.
+    Words,
+}
+
+/// A part of the training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Phones regardless of their neighbours, from a flat start.
+    Monophones,
+    /// Phones in context, tied by decision trees.
+    Triphones,
+    /// Features by LDA and MLLT.
+    Projection,
+    /// The language weight and the word penalty, on held-out speakers.
+    Weights,
+    /// The final mixtures on all the data, trained speaker-adaptively if speakers are named.
+    Mixtures,
+    /// A network in their place.
+    Network,
+}
+
+/// What to train on, and what to make.
+#[derive(Clone, Copy, Debug)]
+pub struct Trainer<'a> {
+    /// The utterances.
+    pub examples: &'a [Example],
+    /// Their words. A phone called `sil`, in any letter case, is silence; else one is added.
+    pub lexicon: &'a Lexicon,
+    /// What its phones are.
+    pub units: Units,
+    /// What made the frames, if they came from audio.
+    pub front_end: Option<&'a FrontEnd>,
+    /// Whether to end with a network.
+    pub hybrid: bool,
+    /// The seed for the choice of held-out speakers and for the network.
+    pub seed: u64,
+}
+
+/// The result of a stage.
+#[derive(Clone, Debug)]
+pub struct Trained {
+    /// A whole model, from which the next stage starts.
+    pub model: SpeechModel,
+    /// The examples that were left out for having too few frames for their words.
+    pub too_short: Vec<usize>,
+}
+
+/// Is told what share of a stage is done.
+pub type Watch<'a> = &'a mut dyn FnMut(f64);
+
+impl Trainer<'_> {
+    /// The stages that this training needs, in order.
+    pub fn stages(&self) -> Vec<Stage> {
+        let stages = [
+            (Stage::Monophones, true),
+            (Stage::Triphones, self.units == Units::Phones),
+            (Stage::Projection, true),
+            (Stage::Weights, self.held_out().contains(&true)),
+            (Stage::Mixtures, true),
+            (Stage::Network, self.hybrid),
+        ];
+        stages.into_iter().filter_map(|(stage, needed)| needed.then_some(stage)).collect()
+    }
+
+    /// Runs every stage.
+    pub fn train(&self) -> Result<Trained> {
+        let mut trained = None::<Trained>;
+        for stage in self.stages() {
+            trained = Some(self.run(stage, trained.map(|last| last.model), &mut |_| ())?);
+        }
+        Ok(trained.expect("there are stages"))
+    }
+
+    /// Runs one stage on the model from the stage before. A stage needs nothing else, so training
+    /// can stop after any, and goes on to the same result from the saved model.
+    pub fn run(&self, stage: Stage, model: Option<SpeechModel>, watch: Watch) -> Result<Trained> {
+        let held_out = self.held_out();
+        let part =
+            |wanted: bool| (0..held_out.len()).filter(|&index| held_out[index] == wanted).collect();
+        let (kept, all): (Vec<_>, Vec<_>) = (part(false), (0..held_out.len()).collect());
+        let mut session = match (model, stage) {
+            (None, Stage::Monophones) => flat_start::begin(self, kept.clone())?,
+            (Some(model), Stage::Mixtures | Stage::Network) => Session::resume(self, model, all)?,
+            (Some(model), _) => Session::resume(self, model, kept.clone())?,
+            (None, _) => return Err(Error::Unsupported("a later stage needs a model".into())),
+        };
+        let full_size = Schedule {
+            rounds: knob("ROUNDS", 8.0) as usize,
+            frames_per_gaussian: knob("FPG", 100.0),
+        };
+        let quick = Schedule { rounds: 6, frames_per_gaussian: 200.0 };
+        match stage {
+            Stage::Monophones => session.grow(
+                Schedule { rounds: knob("MROUNDS", 14.0) as usize, frames_per_gaussian: 400.0 },
+                watch,
+                |_, _| Ok(()),
+            )?,
+            Stage::Triphones => session.retied()?.grow(quick, watch, |_, _| Ok(()))?,
+            Stage::Projection => {
+                session.discriminate()?;
+                session.retied()?.grow(full_size, watch, Session::decorrelate)?;
+            }
+            Stage::Weights => weights::tune(self, &mut session.model, (&kept, &part(true)))?,
+            Stage::Mixtures => session.finish_mixtures(full_size, watch)?,
+            Stage::Network => network::train(&mut session, &held_out, watch)?,
+        }
+        Ok(session.finish())
+    }
+
+    /// The counts for a language model of some examples' words.
+    fn n_grams(&self, members: impl IntoIterator<Item = usize>) -> NGramCounts {
+        let examples = members.into_iter().map(|index| &self.examples[index]);
+        let originals = examples.filter(|example| example.copy_of.is_none());
+        NGramCounts::new(originals.map(|example| &example.words[..]), N_GRAM_ORDER)
+    }
+
+    fn rng(&self) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::seed_from_u64(self.seed)
+    }
+
+    /// For each example, whether it is held out: whole speakers if there are enough, or else
+    /// single utterances. None is when each utterance is one word, since weights then hardly matter.
+    fn held_out(&self) -> Vec<bool> {
+        let original = |index: usize| self.examples[index].copy_of.unwrap_or(index);
+        let speakers: std::collections::HashSet<_> =
+            self.examples.iter().map(|one| one.speaker).collect();
+        let group = |index: usize| {
+            self.examples[index]
+                .speaker
+                .filter(|_| speakers.len() >= HELD_OUT)
+                .ok_or(original(index))
+        };
+        let mut members = std::collections::BTreeMap::<_, Vec<_>>::new();
+        (0..self.examples.len())
+            .for_each(|index| members.entry(group(index)).or_default().push(index));
+        let mut groups: Vec<_> = members.into_values().collect();
+        groups.shuffle(&mut self.rng());
+        let continuous = self.examples.iter().any(|example| example.words.len() > 1);
+        let (mut held_out, mut count) = (vec![false; self.examples.len()], 0);
+        for group in groups.iter().take(if continuous { groups.len() / HELD_OUT } else { 0 }) {
+            if count < MOST_HELD_OUT {
+                group.iter().for_each(|&index| held_out[index] = true);
+                count += group.len();
+            }
+        }
+        held_out
+    }
+}

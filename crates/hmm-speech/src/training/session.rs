@@ -1,0 +1,250 @@
+//! A model with its utterances and their alignments, and the steps that improve one from the other.
+
+use std::collections::BTreeMap;
+
+use gmm::Mixtures;
+use hmm_core::{DensityId, Emission, Error, Result};
+use ndarray::{ArrayView2, Axis};
+use rayon::prelude::*;
+
+use super::densities::Frames;
+use super::{Trained, Trainer, Units, Watch, topology, tying};
+use crate::features::splice;
+use crate::model::{Adapter, Prepared};
+use crate::transform::{Gaussians, Regression, Scatter};
+use crate::{Alignment, Projection, Sentence, SpeechModel, knob};
+
+/// The most columns that LDA keeps.
+const MOST_DISCRIMINANTS: usize = 40;
+/// LDA and MLLT need this many frames for each column that they read.
+const FRAMES_PER_COLUMN: usize = 50;
+/// Utterances whose sums one thread gathers at a time.
+const CHUNK: usize = 32;
+
+/// How a stage grows its mixtures.
+#[derive(Clone, Copy)]
+pub(super) struct Schedule {
+    /// The number of alignments.
+    pub rounds: usize,
+    /// How much data there is for each Gaussian in the end.
+    pub frames_per_gaussian: f64,
+}
+
+pub(super) struct Session<'a> {
+    pub trainer: &'a Trainer<'a>,
+    pub model: SpeechModel,
+    /// The examples in use. The lists below have an entry for each.
+    pub members: Vec<usize>,
+    pub prepared: Vec<Prepared>,
+    pub alignments: Vec<Option<Alignment>>,
+}
+
+impl<'a> Session<'a> {
+    /// A session whose utterances are not aligned yet.
+    pub fn new(trainer: &'a Trainer<'a>, model: SpeechModel, members: Vec<usize>) -> Result<Self> {
+        let mut session =
+            Self { trainer, model, members, prepared: Vec::new(), alignments: Vec::new() };
+        session.prepared = session.projected()?;
+        Ok(session)
+    }
+
+    pub fn resume(
+        trainer: &'a Trainer<'a>,
+        model: SpeechModel,
+        members: Vec<usize>,
+    ) -> Result<Self> {
+        let mut session = Self::new(trainer, model, members)?;
+        session.realign()?;
+        Ok(session)
+    }
+
+    pub fn finish(self) -> Trained {
+        let unaligned = self.members.iter().zip(&self.alignments).filter(|(_, own)| own.is_none());
+        Trained { too_short: unaligned.map(|(&index, _)| index).collect(), model: self.model }
+    }
+
+    pub fn projected(&self) -> Result<Vec<Prepared>> {
+        let project =
+            |&index: &usize| self.model.project(self.trainer.examples[index].frames.view());
+        self.members.par_iter().map(project).collect()
+    }
+
+    pub fn sentence(&self, example: usize) -> Result<Sentence> {
+        Sentence::new(
+            &self.model.phones,
+            &self.model.lexicon,
+            &self.trainer.examples[example].words,
+        )
+    }
+
+    pub fn aligned(&self) -> Vec<(ArrayView2<'_, f32>, &Alignment)> {
+        let pairs = self.prepared.iter().zip(&self.alignments);
+        pairs
+            .filter_map(|(prepared, alignment)| Some((prepared.frames.view(), alignment.as_ref()?)))
+            .collect()
+    }
+
+    pub fn realign(&mut self) -> Result<()> {
+        let align =
+            |(&index, prepared)| self.model.align_by_mixtures(prepared, &self.sentence(index)?);
+        self.alignments =
+            self.members.par_iter().zip(&self.prepared).map(align).collect::<Result<_>>()?;
+        if self.alignments.iter().all(Option::is_none) {
+            return Err(Error::InvalidData(
+                "every utterance is too short for its transcript".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Gives each density one Gaussian, after tying states afresh if phones depend on context.
+    pub fn retied(&mut self) -> Result<&mut Self> {
+        if self.trainer.units == Units::Phones {
+            self.model.phones = tying::tie(&self.model.phones, &self.aligned())?;
+            self.alignments.iter_mut().flatten().for_each(|own| own.relabel(&self.model.phones));
+        }
+        self.model.mixtures = self.frames().gaussians()?;
+        Ok(self)
+    }
+
+    pub fn frames(&self) -> Frames<'_> {
+        Frames::new(self.aligned(), self.model.phones.densities())
+    }
+
+    /// Fits, splits and realigns by turns. `between` runs after each round's fit, with its number.
+    pub fn grow(
+        &mut self,
+        Schedule { rounds, frames_per_gaussian }: Schedule,
+        watch: Watch,
+        mut between: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        for round in 0..rounds {
+            let grown = (round + 1) as f64 / (rounds - 2) as f64;
+            self.model.mixtures =
+                self.frames().refit(&self.model.mixtures, frames_per_gaussian, grown)?;
+            self.model.phones =
+                topology::reestimated(&self.model.phones, self.alignments.iter().flatten())?;
+            if round + 1 < rounds {
+                between(self, round)?;
+                self.realign()?;
+            }
+            watch((round + 1) as f64 / rounds as f64);
+        }
+        Ok(())
+    }
+
+    /// Replaces the projection by the discriminants of spliced frames, if there is data enough.
+    pub fn discriminate(&mut self) -> Result<()> {
+        let reach = knob("REACH", 3.0) as u8;
+        let columns = self.model.columns * (2 * usize::from(reach) + 1);
+        let mut scatter = Scatter::new(self.model.phones.densities(), columns);
+        let plain = SpeechModel { projection: Projection::Deltas(0), ..self.model.clone() };
+        let mut count = 0;
+        for (&index, alignment) in self.members.iter().zip(&self.alignments) {
+            let Some((rows, densities)) = alignment.as_ref().map(Alignment::speech) else {
+                continue;
+            };
+            let frames = plain.project(self.trainer.examples[index].frames.view())?.frames;
+            scatter.add(
+                splice(frames.view(), reach.into()).select(Axis(0), &rows).view(),
+                densities.into_iter(),
+            );
+            count += rows.len();
+        }
+        let outputs = (knob("LDA", MOST_DISCRIMINANTS as f64) as usize)
+            .min(columns)
+            .min(self.model.phones.densities());
+        if count >= FRAMES_PER_COLUMN * columns
+            && let Ok(map) = scatter.discriminants(outputs)
+        {
+            self.model.projection = Projection::Spliced { reach, map };
+            self.prepared = self.projected()?;
+        }
+        Ok(())
+    }
+
+    /// In the early rounds, turns the features so that diagonal covariances suit them (MLLT).
+    pub fn decorrelate(&mut self, round: usize) -> Result<()> {
+        let (Projection::Spliced { reach, map }, 0..3) = (&self.model.projection, round) else {
+            return Ok(());
+        };
+        let (gaussians, columns) =
+            (Gaussians::new(&self.model.mixtures)?, self.model.mixtures.columns());
+        let gather = |chunk: &[(ArrayView2<f32>, &Alignment)]| {
+            let mut sums = Regression::new(columns);
+            for (frames, (rows, densities)) in
+                chunk.iter().map(|(frames, own)| (frames, own.speech()))
+            {
+                sums.add_deviations(&gaussians, frames.select(Axis(0), &rows).view(), &densities);
+            }
+            sums
+        };
+        let mut sums = Regression::new(columns);
+        let parts: Vec<_> = self.aligned().par_chunks(CHUNK).map(gather).collect();
+        parts.iter().for_each(|part| sums.merge(part, 1.0));
+        let Ok(turn) = sums.solve() else { return Ok(()) };
+        self.model.projection = Projection::Spliced { reach: *reach, map: map.then(&turn) };
+        self.prepared = self.projected()?;
+        let turned = |density| {
+            let mut components = self.model.mixtures.components(DensityId::new(density));
+            for component in &mut components {
+                let mean = component.mean.mapv(|x| x as f32).insert_axis(Axis(0));
+                component.mean = turn.apply(mean.view()).row(0).mapv(f64::from);
+            }
+            components
+        };
+        let turned = Mixtures::new((0..self.model.mixtures.densities()).map(turned).collect())?;
+        self.model.mixtures = self.frames().refit(&turned, f64::INFINITY, 0.0)?;
+        Ok(())
+    }
+
+    /// Sends each named speaker's `plain` frames through the map that best fits them to `mixtures`.
+    /// Returns whether anybody said enough to have one.
+    pub fn adapt(&mut self, plain: &[Prepared], mixtures: &Mixtures) -> Result<bool> {
+        let (adapter, mut speakers) = (Adapter::new(mixtures)?, BTreeMap::<_, Vec<_>>::new());
+        for (at, &index) in self.members.iter().enumerate() {
+            if let Some(speaker) = self.trainer.examples[index].speaker {
+                speakers.entry(speaker).or_default().push(at);
+            }
+        }
+        let adapt = |(_, own): (_, &Vec<usize>)| {
+            let originals =
+                own.iter().filter(|&&at| self.trainer.examples[self.members[at]].copy_of.is_none());
+            let aligned =
+                |&at: &usize| Some((&plain[at], &self.prepared[at], self.alignments[at].as_ref()?));
+            let map = adapter.map(originals.filter_map(aligned))?;
+            Some(own.iter().map(|&at| (at, plain[at].through(&map))).collect::<Vec<_>>())
+        };
+        let adapted: Vec<_> = speakers.par_iter().filter_map(adapt).flatten_iter().collect();
+        let any = !adapted.is_empty();
+        adapted.into_iter().for_each(|(at, prepared)| self.prepared[at] = prepared);
+        Ok(any)
+    }
+
+    /// Weighs the pronunciations, then trains the mixtures afresh: on frames adapted to each
+    /// speaker, and from that alignment a second set for frames that are not.
+    pub fn finish_mixtures(&mut self, schedule: Schedule, watch: Watch) -> Result<()> {
+        let words = self.alignments.iter().flatten().flat_map(|own| &own.words);
+        self.model.lexicon.reweigh(words.filter_map(|aligned| aligned.word));
+        self.model.n_grams = self.trainer.n_grams(self.members.iter().copied());
+        let plain = self.prepared.clone();
+        let adapt = |session: &mut Self| session.adapt(&plain, &session.model.mixtures.clone());
+        if !adapt(self)? {
+            return self.retied()?.grow(schedule, watch, |_, _| Ok(()));
+        }
+        let in_odd_rounds = |session: &mut Self, round| {
+            if round % 2 == 1 { adapt(session).map(drop) } else { Ok(()) }
+        };
+        self.retied()?.grow(schedule, watch, in_odd_rounds)?;
+        self.prepared = plain;
+        let frames = self.frames();
+        let mut independent = frames.gaussians()?;
+        for round in 1..=schedule.rounds {
+            let grown = round as f64 / (schedule.rounds - 2) as f64;
+            independent = frames.refit(&independent, schedule.frames_per_gaussian, grown)?;
+        }
+        self.model.adaptive_mixtures =
+            Some(std::mem::replace(&mut self.model.mixtures, independent));
+        Ok(())
+    }
+}
