@@ -43,6 +43,8 @@ enum Command {
     Decode(commands::decode::Arguments),
     Sample(commands::sample::Arguments),
     Show(commands::show::Arguments),
+    Align(commands::align::Arguments),
+    Adapt(commands::adapt::Arguments),
 }
 
 impl Command {
@@ -60,6 +62,8 @@ impl Command {
             Self::Decode(arguments) => commands::decode::run(arguments, global),
             Self::Sample(arguments) => commands::sample::run(arguments, global),
             Self::Show(arguments) => commands::show::run(arguments, global),
+            Self::Align(arguments) => commands::align::run(arguments, global),
+            Self::Adapt(arguments) => commands::adapt::run(arguments, global),
         }
     }
 }

@@ -26,6 +26,7 @@
 
 pub mod decoding;
 mod description;
+mod container;
 mod error;
 pub mod features;
 pub mod fitting;
@@ -34,6 +35,7 @@ mod observations;
 pub mod recogniser;
 mod sampling;
 pub mod set;
+pub mod speech;
 
 pub use description::{Description, Figure};
 pub use error::{Error, Result};
@@ -43,7 +45,6 @@ pub use hmm_core::*;
 pub use hmm_emissions as emissions;
 pub use hmm_io as io;
 pub use hmm_metric as metric;
-pub use hmm_speech as speech;
 pub use hybrid;
 pub use model::{Model, Notes, Record, Role};
 pub use observations::{Observations, Tally};

@@ -3,6 +3,8 @@
 pub mod cluster;
 pub mod convert;
 pub mod decode;
+pub mod adapt;
+pub mod align;
 pub mod demo;
 pub mod distance;
 pub mod features;
@@ -11,4 +13,5 @@ pub mod recognize;
 pub mod sample;
 pub mod score;
 pub mod show;
+pub mod speech;
 pub mod train;

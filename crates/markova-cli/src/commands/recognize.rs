@@ -1,4 +1,4 @@
-//! `markova recognize`: the class of each sequence.
+//! `markova recognize`: the class of each sequence, or the words of each recording.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -7,32 +7,37 @@ use anyhow::Result;
 use clap::Args;
 use markova::io::{Column, Dataset};
 use markova::recogniser::{Candidate, Confusion, Recogniser};
+use markova::speech::SpeechRecogniser;
 use serde_json::{Value, json};
 
+use super::speech;
 use crate::data::DataOptions;
 use crate::output::{Table, print, print_json};
 use crate::{Global, confusion, destination, progress};
 
-/// Name the class of each sequence
+/// Name the class of each sequence, or the words of each recording
 ///
-/// If the data has labels, the result is scored against them.
+/// If the data has labels or transcripts, the result is scored against them.
 #[derive(Args)]
 pub struct Arguments {
-    /// A recogniser, from `markova train`
-    model: PathBuf,
-    /// The sequences
-    data: PathBuf,
-    /// List so many classes for each sequence, the likeliest first
+    /// A recogniser, from `markova train`, or HTK's models
+    pub(super) model: PathBuf,
+    /// The sequences, or the recordings
+    #[arg(required = true)]
+    pub(super) data: Vec<PathBuf>,
+    /// List so many answers for each, the likeliest first
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
-    nbest: NonZeroUsize,
-    /// Write the list as a CSV file, and print only the score
+    pub(super) nbest: NonZeroUsize,
+    /// Write the list as a CSV file (for speech also .ctm or .mlf), and print only the score
     #[arg(short, long, value_name = "FILE.csv")]
-    output: Option<PathBuf>,
+    pub(super) output: Option<PathBuf>,
     /// Draw the confusion matrix; the data must have labels
     #[arg(long, value_name = "FILE.svg")]
-    plot: Option<PathBuf>,
+    pub(super) plot: Option<PathBuf>,
     #[command(flatten)]
     reading: DataOptions,
+    #[command(flatten)]
+    pub(super) speech: speech::recognize::Options,
 }
 
 /// What was found for one sequence.
@@ -43,9 +48,14 @@ struct Answer<'a> {
 }
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
-    let Arguments { model, data: path, nbest, output, plot, reading } = &arguments;
+    let Arguments { model, data, nbest, output, plot, reading, speech } = &arguments;
+    let bytes = if model.is_dir() { Vec::new() } else { markova::io::read_bytes(model)? };
+    if speech.any() || model.is_dir() || SpeechRecogniser::is_file(&bytes) {
+        return speech::recognize::run(&arguments, global);
+    }
+    let recogniser = Recogniser::from_bytes(model, &bytes)?;
+    let [path] = &data[..] else { anyhow::bail!("labelled sequences come in one file, not {}", data.len()) };
     destination::check(&[output.as_deref(), plot.as_deref()], &[model, path])?;
-    let recogniser = Recogniser::load(model)?;
     let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
     let answers = recognise(&recogniser, &data, nbest.get())?;
     let scored =

@@ -1,4 +1,4 @@
-//! `markova train`: labelled sequences in, a recogniser out.
+//! `markova train`: labelled sequences or transcribed recordings in, a recogniser out.
 
 use std::path::PathBuf;
 
@@ -8,18 +8,20 @@ use indicatif::ProgressBar;
 use markova::recogniser::{self, CrossValidation, Labelled, Progress, Recogniser, Settings};
 use serde_json::json;
 
+use super::speech;
 use crate::data::DataOptions;
 use crate::output::{Table, print, print_json};
 use crate::{Global, confusion, destination, progress};
 
 const DEFAULT_FOLDS: &str = "5";
 
-/// Train a recogniser on labelled sequences
+/// Train a recogniser on labelled sequences or transcribed recordings
 ///
-/// Each class gets a left-right hidden Markov model. Sizes are chosen from the data.
+/// Each class, word or phone gets a left-right hidden Markov model. Sizes are chosen from the data.
+/// A training on speech that is stopped goes on when the same command is run again.
 #[derive(Args)]
 pub struct Arguments {
-    /// The labelled sequences
+    /// The labelled sequences, or a manifest or folder of recordings
     data: PathBuf,
     /// Where to write the recogniser
     #[arg(short, long, value_name = "MODEL", required_unless_present = "cross_validate")]
@@ -47,6 +49,8 @@ pub struct Arguments {
     plot: Option<PathBuf>,
     #[command(flatten)]
     reading: DataOptions,
+    #[command(flatten)]
+    speech: speech::train::Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -75,6 +79,9 @@ impl Arguments {
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let Arguments { data: path, output, plot, .. } = &arguments;
+    if arguments.speech.any() || markova::io::speech::is_speech(path) {
+        return on_speech(&arguments, global);
+    }
     destination::check(&[output.as_deref(), plot.as_deref()], &[path])?;
     let dataset =
         crate::data::read_by(path, || recogniser::read(path, &arguments.reading.options()))?;
@@ -97,6 +104,15 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         recogniser.save(output)?;
     }
     show(recogniser.as_ref(), validation.as_ref(), global)
+}
+
+fn on_speech(arguments: &Arguments, global: &Global) -> Result<()> {
+    let Arguments { data, output, states, mixtures, epochs, cross_validate, speech, .. } = arguments;
+    let (Some(output), None, None) = (output, states.or(*mixtures).or(*epochs), cross_validate) else {
+        let message = "--states, --mixtures, --epochs, --cross-validate and --plot are for labelled sequences, not for speech\n";
+        return Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into());
+    };
+    speech::train::run(data, output, arguments.settings(global.seed).estimator, speech, global)
 }
 
 /// Trains under a progress bar.

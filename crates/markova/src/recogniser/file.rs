@@ -1,35 +1,19 @@
-//! The saved recogniser: a safetensors file that holds a JSON description and the network's layers.
+//! The saved recogniser.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use hmm_core::{Dynamics, Emission};
 use hybrid::{Estimator as _, Hybrid, Mlp, Priors, Window};
-use ndarray::Array2;
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::front_end::FrontEnd;
 use super::scaler::Scaler;
 use super::{Class, Layout, Network, Recogniser};
 use crate::Result;
+use crate::container::{Container, Contents, Fault};
 
-/// The version of the format that is written, and the latest that can be read.
-const VERSION: u32 = 1;
-/// The one entry of the container's metadata.
-const FORMAT: (&str, &str) = ("format", "markova recogniser");
-/// How the header begins, after the eight bytes that give its length.
-const SIGNATURE: &[u8] = br#"{"__metadata__":{"format":"markova recogniser""#;
-const DESCRIPTION: &str = "description";
-
-/// Any cause of a failure to load.
-type Fault = Box<dyn std::error::Error>;
-
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
-}
+const FILE: Container = Container { kind: "recogniser", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,10 +37,6 @@ struct MlpDescription {
     sharpness: f64,
 }
 
-fn layer_name(number: usize) -> String {
-    format!("mlp.{number}")
-}
-
 impl Recogniser {
     /// Writes it as one file. An existing file is replaced only once the new one is complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
@@ -70,7 +50,7 @@ impl Recogniser {
 
     /// Whether bytes begin as a saved recogniser does.
     pub fn is_file(bytes: &[u8]) -> bool {
-        bytes.get(size_of::<u64>()..).is_some_and(|header| header.starts_with(SIGNATURE))
+        FILE.holds(bytes)
     }
 
     /// What [`save`](Self::save) writes.
@@ -86,45 +66,18 @@ impl Recogniser {
             sharpness,
         });
         let description =
-            Description { version: VERSION, layout, front_end, classes, sharpness, mlp };
-        let json = serde_json::to_vec(&description).expect("it has no maps");
-        let mut tensors = vec![(DESCRIPTION.to_owned(), Dtype::U8, vec![json.len()], json)];
-        for (number, layer) in layers.iter().enumerate() {
-            let bytes = layer.iter().flat_map(|weight| weight.to_le_bytes()).collect();
-            tensors.push((layer_name(number), Dtype::F32, layer.shape().to_vec(), bytes));
-        }
-        let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
-            (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the shape fits"))
-        });
-        let metadata = HashMap::from([(FORMAT.0.to_owned(), FORMAT.1.to_owned())]);
-        safetensors::serialize(views, Some(metadata)).expect("the header is small")
+            Description { version: FILE.version, layout, front_end, classes, sharpness, mlp };
+        FILE.write(&description, &layers)
     }
 
     /// As [`load`](Self::load), for bytes in memory. `name` stands for the file in messages.
     pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
-        let refuse = |reason: String| hmm_io::Error::new(reason).in_file(&name);
-        let damaged = |fault: Fault| {
-            refuse(format!(
-                "the recogniser is cut short or damaged ({fault}); copy or train it again"
-            ))
-        };
-        if !Self::is_file(bytes) {
-            return Err(refuse("it is not a recogniser; `markova train` makes one".into()).into());
-        }
-        let tensors = SafeTensors::deserialize(bytes).map_err(|fault| damaged(fault.into()))?;
-        let Versioned { version } = description(&tensors).map_err(damaged)?;
-        if !(1..=VERSION).contains(&version) {
-            let reason = format!(
-                "its format is version {version}, and this release reads 1 to {VERSION}; upgrade Markova"
-            );
-            return Err(refuse(reason).into());
-        }
-        Ok(Self::assemble(&tensors).map_err(damaged)?)
+        FILE.read(name.as_ref(), bytes, Self::assemble)
     }
 
-    fn assemble(tensors: &SafeTensors) -> Result<Self, Fault> {
-        let Description { layout, front_end, classes, sharpness, mlp, .. } = description(tensors)?;
-        let network = mlp.map(|mlp| mlp.assemble(tensors)).transpose()?;
+    fn assemble(contents: &Contents) -> Result<Self, Fault> {
+        let Description { layout, front_end, classes, sharpness, mlp, .. } = contents.description()?;
+        let network = mlp.map(|mlp| mlp.assemble(contents)).transpose()?;
         let recogniser = Self { layout, front_end, classes, sharpness, network };
         recogniser.check()?;
         Ok(recogniser)
@@ -162,22 +115,9 @@ impl Recogniser {
     }
 }
 
-fn description<T: serde::de::DeserializeOwned>(tensors: &SafeTensors) -> Result<T, Fault> {
-    Ok(serde_json::from_slice(tensors.tensor(DESCRIPTION)?.data())?)
-}
-
 impl MlpDescription {
-    fn assemble(self, tensors: &SafeTensors) -> Result<Network, Fault> {
-        let layer = |number| -> Result<_, Fault> {
-            let tensor = tensors.tensor(&layer_name(number))?;
-            let (Dtype::F32, &[rows, columns]) = (tensor.dtype(), tensor.shape()) else {
-                return Err(format!("layer {number} is not a matrix of 32-bit numbers").into());
-            };
-            let weights = tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
-            Ok(Array2::from_shape_vec((rows, columns), weights.collect())?)
-        };
-        let layers = (0..self.layers).map(layer).collect::<Result<Vec<_>, _>>()?;
-        let mlp = Mlp::new(self.window, hybrid::Network::from_layers(&layers)?)?;
+    fn assemble(self, contents: &Contents) -> Result<Network, Fault> {
+        let mlp = Mlp::new(self.window, contents.network(self.layers)?)?;
         Ok(Network {
             scaler: self.scaler,
             hybrid: Hybrid::new(mlp, self.priors)?,

@@ -1,0 +1,208 @@
+//! `markova recognize` on recordings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use markova::io::Cell;
+use markova::io::speech::{Corpus, Label, Tier, Transcript, Utterance, name_parts, write_ctm, write_mlf};
+use markova::recogniser::Confusion;
+use markova::speech::errors::{WordErrors, interval};
+use markova::speech::{Beam, Decoding, Grammar, Language, Reading, SpeechRecogniser, Weights};
+use serde_json::{Value, json};
+
+use super::WordFiles;
+use crate::commands::recognize::Arguments;
+use crate::output::{Table, print, print_json};
+use crate::{Global, confusion, destination, progress};
+
+#[derive(Args)]
+#[group(skip)]
+#[command(next_help_heading = "Options for speech")]
+pub struct Options {
+    #[command(flatten)]
+    files: WordFiles,
+    /// What can be said: a file, `loop` (any words) or `word` (just one) [default: the trigram of
+    /// the training transcripts]
+    ///
+    /// The file is an ARPA n-gram, an HTK word network, a word-pair grammar, or a list of phrases
+    /// or words.
+    #[arg(long, value_name = "FILE")]
+    lm: Option<PathBuf>,
+    /// The language model's weight against the sound [default: as set in training]
+    #[arg(long, value_name = "WEIGHT")]
+    lm_weight: Option<f32>,
+    /// What each word costs; more gives fewer words [default: as set in training]
+    #[arg(long, value_name = "COST", allow_negative_numbers = true)]
+    word_penalty: Option<f32>,
+    /// Make the beam so many times as wide
+    #[arg(long, value_name = "TIMES", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    widen: u16,
+    /// Do not adapt to the speakers that the data names
+    #[arg(long)]
+    no_adapt: bool,
+}
+
+impl Options {
+    /// Whether one was given that only speech can have.
+    pub fn any(&self) -> bool {
+        self.files.lexicon.is_some() || self.files.transcripts.is_some() || self.lm.is_some()
+    }
+
+    fn language(&self) -> Language {
+        match &self.lm {
+            None => Language::Own,
+            Some(name) if name == "loop" && !name.exists() => Language::Loop,
+            Some(name) if name == "word" && !name.exists() => Language::OneWord,
+            Some(path) => Language::File(path.clone()),
+        }
+    }
+
+    fn decoding<'a>(&self, usual: Weights, grammar: &'a Grammar, sentences: usize) -> Decoding<'a> {
+        let weights = Weights {
+            language: self.lm_weight.unwrap_or(usual.language),
+            word_penalty: self.word_penalty.unwrap_or(usual.word_penalty),
+        };
+        Decoding { grammar, weights, beam: Beam::for_weights(weights).widened(self.widen.into()), sentences }
+    }
+}
+
+/// What was found for one utterance.
+struct Answer<'a> {
+    utterance: &'a Utterance,
+    readings: Vec<Reading>,
+    errors: Option<WordErrors>,
+}
+
+impl Answer<'_> {
+    fn text(&self) -> &str {
+        self.readings.first().map_or("", |best| &best.text)
+    }
+
+    fn words(&self) -> &[Label] {
+        self.readings.first().map_or(&[], |best| &best.words)
+    }
+}
+
+pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
+    let Arguments { model, data, nbest, output, plot, speech: options, .. } = arguments;
+    let (recogniser, mut corpus) = options.files.open(model, data)?;
+    let named = [model].into_iter().chain(data).chain(&options.lm);
+    destination::check(&[output.as_deref(), plot.as_deref()], &options.files.inputs(named, &corpus))?;
+    if options.no_adapt {
+        corpus.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
+    }
+    let (grammar, note) = recogniser.grammar(&options.language())?;
+    note.into_iter().for_each(progress::note);
+    let answers = recognise(&recogniser, &corpus, &options.decoding(recogniser.model().weights, &grammar, nbest.get()))?;
+
+    plot.iter().try_for_each(|path| plot_confusions(&answers, path))?;
+    output.iter().try_for_each(|path| write(&answers, path))?;
+    let errors: Vec<_> = answers.iter().filter_map(|answer| answer.errors).collect();
+    let score = (!errors.is_empty()).then(|| (errors.iter().copied().sum(), interval(&errors, global.seed)));
+    if global.json {
+        return print_json(&json(&answers, score));
+    }
+    let list = output.is_none().then(|| table(&answers).to_string());
+    let parts: Vec<_> = list.into_iter().chain(score.map(report)).collect();
+    if parts.is_empty() { Ok(()) } else { print(parts.join("\n\n")) }
+}
+
+fn recognise<'a>(recogniser: &SpeechRecogniser, corpus: &'a Corpus, decoding: &Decoding) -> Result<Vec<Answer<'a>>> {
+    let bar = progress::bar("recognising", corpus.utterances.len() as u64);
+    let found = recogniser.recognise(corpus, decoding, &|count| bar.inc(count as u64))?;
+    drop(bar);
+    let answer = |(utterance, readings): (&'a Utterance, Vec<Reading>)| {
+        if readings.is_empty() {
+            progress::note(utterance.error("it is silent, or too short for any sentence of the language model"));
+        }
+        let answer = Answer { utterance, readings, errors: None };
+        Answer { errors: utterance.text.as_ref().map(|truth| recogniser.errors(truth, answer.text())), ..answer }
+    };
+    Ok(corpus.utterances.iter().zip(found).map(answer).collect())
+}
+
+fn plot_confusions(answers: &[Answer], path: &Path) -> Result<()> {
+    let pairs = answers.iter().filter_map(|answer| {
+        let truth = answer.utterance.text.as_deref()?;
+        Some((truth, if answer.errors?.total() == 0 { truth } else { answer.text() }))
+    });
+    let pairs: Vec<_> = pairs.collect();
+    let single_words = !pairs.is_empty() && pairs.iter().all(|(truth, _)| !truth.contains(' '));
+    ensure!(single_words, "a confusion matrix needs recordings of one word each, with transcripts");
+    confusion::plot(&Confusion::new(pairs), path)
+}
+
+const HEADER: [&str; 5] = ["utterance", "rank", "hypothesis", "confidence", "truth"];
+
+/// A row for each reading, and an empty one for an utterance that has none.
+fn rows<'a>(answers: &'a [Answer]) -> impl Iterator<Item = (&'a str, usize, &'a str, f64, &'a str)> {
+    answers.iter().flat_map(|Answer { utterance, readings, .. }| {
+        (0..readings.len().max(1)).map(|rank| {
+            let (text, confidence) = readings.get(rank).map_or(("", 0.0), |own| (&*own.text, own.confidence));
+            (&*utterance.id, rank + 1, text, confidence, utterance.text.as_deref().unwrap_or_default())
+        })
+    })
+}
+
+fn table(answers: &[Answer]) -> Table {
+    let has_truth = answers.iter().any(|answer| answer.errors.is_some());
+    let has_ranks = answers.iter().any(|answer| answer.readings.len() > 1);
+    let shown = |cells: [String; 5]| {
+        cells.into_iter().zip([true, has_ranks, true, true, has_truth]).filter_map(|(cell, shown)| shown.then_some(cell))
+    };
+    let mut table = Table::new(shown(HEADER.map(String::from)));
+    for (id, rank, text, confidence, truth) in rows(answers) {
+        table.row(shown([id.into(), rank.to_string(), text.into(), format!("{confidence:.3}"), truth.into()]));
+    }
+    table
+}
+
+fn write(answers: &[Answer], path: &Path) -> Result<()> {
+    let transcript = |answer: &Answer| Transcript {
+        id: answer.utterance.id.clone(),
+        channel: None,
+        tiers: vec![Tier { name: "words".into(), labels: answer.words().to_vec() }],
+    };
+    let transcripts = || answers.iter().map(transcript).collect::<Vec<_>>();
+    let cells = rows(answers).map(|(id, rank, text, confidence, truth)| {
+        [Cell::from(id), rank.into(), text.into(), confidence.into(), truth.into()]
+    });
+    Ok(match &*name_parts(path).1 {
+        "ctm" => write_ctm(path, &transcripts()),
+        "mlf" => write_mlf(path, &transcripts()),
+        _ => markova::io::write_csv(path, HEADER, cells),
+    }?)
+}
+
+/// The errors of all utterances, and the 95% interval of their rate.
+type Score = (WordErrors, (f64, f64));
+
+fn report((errors, (low, high)): Score) -> String {
+    let WordErrors { words, substitutions, deletions, insertions } = errors;
+    let [rate, low, high] = [errors.rate(), low, high].map(|share| 100.0 * share);
+    format!(
+        "word error rate: {rate:.2}% (95% interval {low:.2}% to {high:.2}%)\n\
+         of {words} words: {substitutions} substituted, {deletions} deleted, {insertions} inserted"
+    )
+}
+
+fn json(answers: &[Answer], score: Option<Score>) -> Value {
+    let word = |Label { text, span, score }: &Label| {
+        let (start, end) = span.as_ref().map(|span| (span.start, span.end)).unzip();
+        json!({ "word": text, "start": start, "end": end, "confidence": score })
+    };
+    let reading = |own: &Reading| json!({ "text": own.text, "score": own.score, "confidence": own.confidence });
+    let each = |entry: &dyn Fn(&Answer) -> Value| answers.iter().map(entry).collect::<Value>();
+    let (errors, interval) = score.unzip();
+    json!({
+        "error_rate": errors.map(|errors| errors.rate()),
+        "error_rate_interval": interval,
+        "errors": errors,
+        "utterances": each(&|answer| json!(answer.utterance.id)),
+        "hypotheses": each(&|answer| json!(answer.text())),
+        "confidences": each(&|answer| json!(answer.readings.first().map(|best| best.confidence))),
+        "words": each(&|answer| answer.words().iter().map(word).collect()),
+        "nbest": each(&|answer| answer.readings.iter().map(reading).collect()),
+    })
+}

@@ -1,0 +1,89 @@
+//! `markova train` on recordings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use indicatif::ProgressBar;
+use markova::recogniser::Estimator;
+use markova::speech::{Event, SpeechRecogniser, SpeechSettings, Stage, Vocabulary, apply_rules, read_lexicon};
+
+use super::WordFiles;
+use crate::{Global, destination, progress};
+
+/// The steps of a stage's bar.
+const STEPS: u64 = 100;
+
+#[derive(Args)]
+#[group(skip)]
+#[command(next_help_heading = "Options for speech")]
+pub struct Options {
+    #[command(flatten)]
+    files: WordFiles,
+    /// What has a model when there is no lexicon [default: words, or letters if most are rare]
+    #[arg(long, value_enum, conflicts_with = "lexicon")]
+    units: Option<Units>,
+    /// Rules that add pronunciations, such as `T -> DX / AH _ ER`, one on each line
+    #[arg(long, value_name = "FILE", requires = "lexicon")]
+    rules: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Units {
+    Words,
+    Letters,
+}
+
+impl Options {
+    /// Whether any was given.
+    pub fn any(&self) -> bool {
+        self.files.lexicon.is_some() || self.files.transcripts.is_some() || self.units.is_some()
+    }
+
+    fn vocabulary(&self) -> Result<Vocabulary> {
+        Ok(match (&self.files.lexicon, self.units) {
+            (Some(path), _) => {
+                let mut lexicon = read_lexicon(path)?;
+                self.rules.iter().try_for_each(|rules| apply_rules(&mut lexicon, rules))?;
+                Vocabulary::Lexicon(lexicon)
+            }
+            (None, Some(Units::Words)) => Vocabulary::Words,
+            (None, Some(Units::Letters)) => Vocabulary::Letters,
+            (None, None) => Vocabulary::Auto,
+        })
+    }
+}
+
+pub fn run(data: &PathBuf, output: &Path, estimator: Estimator, options: &Options, global: &Global) -> Result<()> {
+    let corpus = options.files.corpus(std::slice::from_ref(data))?;
+    // A device or a pipe has no place beside it for a checkpoint.
+    let checkpoint = (output.is_file() || !output.exists()).then(|| output.with_added_extension("checkpoint"));
+    let inputs = options.files.inputs([data].into_iter().chain(&options.rules), &corpus);
+    destination::check(&[Some(output), checkpoint.as_deref()], &inputs)?;
+    let settings = SpeechSettings { vocabulary: options.vocabulary()?, estimator, seed: global.seed, checkpoint };
+
+    let mut bar: ProgressBar = progress::spinner("reading the recordings");
+    let recogniser = SpeechRecogniser::train(&corpus, &settings, &mut |event| match event {
+        Event::Note(note) => bar.suspend(|| progress::note(note)),
+        Event::Stage(stage, 0.0) => {
+            bar.finish_and_clear();
+            bar = progress::bar(task(stage), STEPS);
+        }
+        Event::Stage(_, share) => bar.set_position((share * STEPS as f64) as u64),
+    })?;
+    drop(bar);
+    recogniser.save(output)?;
+    settings.checkpoint.iter().filter(|path| path.exists()).try_for_each(std::fs::remove_file)?;
+    super::show(&recogniser, global)
+}
+
+fn task(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Monophones => "training from a flat start",
+        Stage::Triphones => "training phones in context",
+        Stage::Projection => "learning the features",
+        Stage::Weights => "setting the language weight",
+        Stage::Mixtures => "training the final mixtures",
+        Stage::Network => "training the network",
+    }
+}

@@ -1,0 +1,60 @@
+//! An utterance's frames, and where they lie in time.
+
+use std::ops::Range;
+
+use hmm_io::speech::{Signal, Utterance};
+use hmm_speech::features::FrontEnd;
+use ndarray::{Array2, s};
+
+use crate::Result;
+
+/// The seconds between frames that another program made.
+const USUAL_SHIFT: f64 = 0.01;
+
+pub(super) struct Recording {
+    pub frames: Array2<f32>,
+    /// Its seconds within its file.
+    pub span: Range<f64>,
+    shift: f64,
+    /// How much longer a frame is than the shift.
+    overlap: f64,
+}
+
+impl Recording {
+    pub fn new(utterance: &Utterance, signal: &Signal, front_end: Option<&FrontEnd>) -> Result<Self> {
+        let start = utterance.span.as_ref().map_or(0.0, |span| span.start);
+        let (shift, length) =
+            front_end.map_or((USUAL_SHIFT, USUAL_SHIFT), |own| (own.frame_shift(), own.frame_length()));
+        let (frames, duration) = match (signal, front_end) {
+            (Signal::Features(frames), None) => (frames.clone(), frames.nrows() as f64 * shift),
+            (Signal::Audio(audio), Some(front_end)) => {
+                let frames = front_end.extract(&audio.samples, audio.rate);
+                let mut frames = frames.map_err(|error| utterance.error(error.to_string()))?;
+                // A recording with no sound at all has nothing to recognise.
+                if audio.samples.iter().all(|&sample| sample == audio.samples[0]) {
+                    frames.slice_collapse(s![..0, ..]);
+                }
+                (frames, audio.duration())
+            }
+            (Signal::Features(_), Some(_)) => {
+                return Err(utterance.error("it holds features, but the recogniser is one for audio").into());
+            }
+            (Signal::Audio(_), None) => {
+                let reason = "it is audio, but the recogniser was made from another program's features; give those";
+                return Err(utterance.error(reason).into());
+            }
+        };
+        Ok(Self { frames, span: start..start + duration, shift, overlap: length - shift })
+    }
+
+    /// The seconds of some frames. A boundary lies midway between two frames' centres, and the
+    /// first and last frames reach the recording's ends.
+    pub fn seconds(&self, frames: Range<usize>) -> Range<f64> {
+        let at = |frame: usize| match frame {
+            0 => self.span.start,
+            _ if frame == self.frames.nrows() => self.span.end,
+            _ => ((self.span.start + frame as f64 * self.shift + self.overlap / 2.0) * 1e6).round() / 1e6,
+        };
+        at(frames.start)..at(frames.end)
+    }
+}

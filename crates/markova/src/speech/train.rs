@@ -1,0 +1,168 @@
+//! Training from a corpus of files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use hmm_io::speech::{AudioReader, Corpus, Signal, Utterance};
+use hmm_speech::features::FrontEnd;
+use hmm_speech::{Example, Lexicon, SpeechModel, Stage, Trainer, Units, WordId, noisy_copy};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use super::checkpoint::Checkpoint;
+use super::recording::Recording;
+use super::{SpeechRecogniser, Vocabulary, refuse, some_of, transcript};
+use crate::Result;
+use crate::recogniser::Estimator;
+
+/// Speech has little above half this rate, so a higher one is converted to it.
+const HIGHEST_RATE: u32 = 16_000;
+/// The share of recordings that get a noisy copy, and the share that get one of noise alone.
+const NOISY_SHARE: f64 = 0.3;
+const NOISE_SHARE: f64 = 0.03;
+
+/// What to train. Every size follows from the data.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SpeechSettings {
+    /// What words are made of.
+    pub vocabulary: Vocabulary,
+    /// What scores the frames.
+    pub estimator: Estimator,
+    /// The seed of every random choice.
+    pub seed: u64,
+    /// A file in which to keep the model after each stage. If it holds one from the same data and
+    /// settings, training goes on from there. The caller removes it.
+    pub checkpoint: Option<PathBuf>,
+}
+
+/// What happens during training.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// Something that the user should know.
+    Note(String),
+    /// This share of a stage is done.
+    Stage(Stage, f64),
+}
+
+type Watch<'a> = &'a mut dyn FnMut(Event);
+
+impl SpeechRecogniser {
+    /// Trains on the utterances that have transcripts. Those that cannot be used are reported.
+    pub fn train(corpus: &Corpus, settings: &SpeechSettings, watch: Watch) -> Result<Self> {
+        let texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
+        let (lexicon, units) = settings.vocabulary.settle(texts)?;
+        if settings.vocabulary == Vocabulary::Auto && units == Units::Phones {
+            watch(Event::Note("most words are too rare for models of their own, so letters are the units".into()));
+        }
+        let usable = usable(corpus, &lexicon, watch)?;
+        let front_end = front_end(&usable)?;
+        let examples = examples(&usable, front_end.as_ref(), settings.seed)?;
+        let trainer = Trainer {
+            examples: &examples,
+            lexicon: &lexicon,
+            units,
+            front_end: front_end.as_ref(),
+            hybrid: settings.estimator != Estimator::Gmm,
+            seed: settings.seed,
+        };
+        let checkpoint = settings.checkpoint.as_deref().map(|path| Checkpoint::new(path, &trainer));
+        let (model, too_short) = run(&trainer, checkpoint.as_ref(), watch)?;
+        let too_short: Vec<_> = too_short.iter().filter_map(|&index| Some(&usable.get(index)?.0.id)).collect();
+        if !too_short.is_empty() {
+            let listed = some_of(too_short.iter());
+            watch(Event::Note(format!("left out as silent or too short for their transcripts: {listed}")));
+        }
+        Self::new(model)
+    }
+}
+
+/// Runs the stages that are still to do, and gives the model and the examples that it left out.
+fn run(trainer: &Trainer, checkpoint: Option<&Checkpoint>, watch: Watch) -> Result<(SpeechModel, Vec<usize>)> {
+    let stages = trainer.stages();
+    let resumed = checkpoint.map(Checkpoint::resume).transpose()?.flatten();
+    let (mut model, done) = resumed.map_or((None, 0), |(model, done)| (Some(model), done));
+    if done > 0 {
+        watch(Event::Note(format!("going on after stage {done} of a training that was stopped")));
+    }
+    let mut too_short = Vec::new();
+    for (number, &stage) in (1..).zip(&stages).skip(done) {
+        watch(Event::Stage(stage, 0.0));
+        let trained = trainer.run(stage, model, &mut |share| watch(Event::Stage(stage, share)))?;
+        if let Some(checkpoint) = checkpoint.filter(|_| number < stages.len()) {
+            checkpoint.keep(&trained.model, number)?;
+        }
+        (model, too_short) = (Some(trained.model), trained.too_short);
+    }
+    Ok((model.expect("a stage has run, now or before"), too_short))
+}
+
+/// The utterances all of whose words are known, with those words.
+fn usable<'a>(corpus: &'a Corpus, lexicon: &Lexicon, watch: Watch) -> Result<Vec<(&'a Utterance, Vec<WordId>)>> {
+    let (mut usable, mut bare, mut unknown) = (Vec::new(), Vec::new(), BTreeMap::<_, usize>::new());
+    for utterance in &corpus.utterances {
+        match utterance.text.as_deref().map(|text| transcript::words(text, lexicon)) {
+            Some(Ok(words)) => usable.push((utterance, words)),
+            Some(Err(words)) => words.into_iter().for_each(|word| *unknown.entry(word).or_default() += 1),
+            None => bare.push(&utterance.id),
+        }
+    }
+    if bare.len() == corpus.utterances.len() {
+        return refuse("no recording has a transcript; give a manifest with the columns audio and text");
+    }
+    if !bare.is_empty() {
+        watch(Event::Note(format!("left out for having no transcript: {}", some_of(bare.iter()))));
+    }
+    if !unknown.is_empty() {
+        let mut unknown: Vec<_> = unknown.into_iter().collect();
+        unknown.sort_by_key(|&(_, uses)| std::cmp::Reverse(uses));
+        let listed: Vec<_> = unknown.iter().map(|(word, uses)| format!("{word} ({uses})")).collect();
+        let (all, listed) = (corpus.utterances.len() - bare.len(), listed.join(", "));
+        let lost = all - usable.len();
+        watch(Event::Note(format!("{lost} of {all} utterances are left out for words that the lexicon lacks: {listed}")));
+    }
+    if usable.is_empty() {
+        return refuse("every transcript has a word that the lexicon lacks");
+    }
+    Ok(usable)
+}
+
+/// The front end for the median sample rate; none, if the files hold features.
+fn front_end(usable: &[(&Utterance, Vec<WordId>)]) -> Result<Option<FrontEnd>> {
+    let Signal::Audio(first) = usable[0].0.load()? else { return Ok(None) };
+    let rate = |(utterance, _): &(&Utterance, _)| AudioReader::open(&utterance.path).map_or(first.rate, |own| own.rate());
+    let mut rates: Vec<_> = usable.par_iter().map(rate).collect();
+    rates.sort_unstable();
+    Ok(Some(FrontEnd::at_rate(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))?))
+}
+
+/// An example for each utterance, in order, and then the noisy copies.
+fn examples(usable: &[(&Utterance, Vec<WordId>)], front_end: Option<&FrontEnd>, seed: u64) -> Result<Vec<Example>> {
+    let speakers: BTreeSet<_> = usable.iter().filter_map(|(utterance, _)| utterance.speaker.as_ref()).collect();
+    let speakers: Vec<_> = speakers.into_iter().collect();
+    let read = |(index, (utterance, words)): (usize, &(&Utterance, Vec<WordId>))| {
+        let signal = utterance.load()?;
+        let speaker = utterance.speaker.as_ref().and_then(|name| speakers.binary_search(&name).ok());
+        let frames = Recording::new(utterance, &signal, front_end)?.frames;
+        let (original, mut copies) = (Example { frames, words: words.clone(), speaker, copy_of: None }, Vec::new());
+        if let (Signal::Audio(audio), Some(front_end), 1..) = (&signal, front_end, original.frames.nrows()) {
+            let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ index as u64);
+            for (share, samples, words) in [(hmm_speech::knob("NOISY", NOISY_SHARE), &audio.samples[..], &words[..]), (NOISE_SHARE, &[], &[])] {
+                if rng.random_bool(share) {
+                    let frames = front_end.extract(&noisy_copy(samples, audio.rate, rng), audio.rate)?;
+                    copies.push(Example { frames, words: words.to_vec(), speaker, copy_of: Some(index) });
+                }
+            }
+        }
+        Ok((original, copies))
+    };
+    let read: Vec<Result<_>> = usable.par_iter().enumerate().map(read).collect();
+    let (mut examples, copies): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
+    let expected = examples[0].frames.ncols();
+    if let Some(index) = examples.iter().position(|example| example.frames.ncols() != expected) {
+        let reason = format!("it has {} columns, but the first has {expected}", examples[index].frames.ncols());
+        return Err(usable[index].0.error(reason).into());
+    }
+    examples.extend(copies.into_iter().flatten());
+    Ok(examples)
+}
