@@ -136,7 +136,7 @@ impl<'a> Sequences<'a> {
     /// The frames of a range of rows.
     #[inline]
     pub fn block(&self, rows: Range<usize>) -> ArrayView2<'_, f64> {
-        ArrayView2::from_shape((rows.len(), self.columns), self.values(rows)).expect("whole rows")
+        hmm_kernels::memory::matrix(self.values(rows.clone()), rows.len(), self.columns)
     }
 
     #[inline]

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
+use ndarray::{ArrayView2, ArrayViewMut2};
+
 /// Values in a cache line.
 const LINE: usize = 8;
 /// A thread keeps no buffer of more values than this (32 MB).
@@ -71,6 +73,12 @@ impl Scratch {
         }
         Self(Aligned::within(storage, len))
     }
+
+    /// The same memory as four times as many 16-bit numbers.
+    #[inline]
+    pub fn as_u16(&mut self) -> &mut [u16] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
 }
 
 impl Drop for Scratch {
@@ -98,6 +106,30 @@ impl DerefMut for Scratch {
     fn deref_mut(&mut self) -> &mut [f64] {
         &mut self.0
     }
+}
+
+/// The first values of a slice as a row-major matrix. ndarray's own constructor checks for any
+/// strides, which is a noticeable share of a call on a few frames.
+#[inline]
+#[allow(unsafe_code)]
+pub fn matrix(values: &[f64], rows: usize, columns: usize) -> ArrayView2<'_, f64> {
+    assert!(holds(values, rows, columns));
+    // SAFETY: the slice holds every entry, and stays borrowed for as long as the view.
+    unsafe { ArrayView2::from_shape_ptr((rows, columns), values.as_ptr()) }
+}
+
+/// As [`matrix`], for writing.
+#[inline]
+#[allow(unsafe_code)]
+pub fn matrix_mut(values: &mut [f64], rows: usize, columns: usize) -> ArrayViewMut2<'_, f64> {
+    assert!(holds(values, rows, columns));
+    // SAFETY: the slice holds every entry, and stays borrowed for as long as the view.
+    unsafe { ArrayViewMut2::from_shape_ptr((rows, columns), values.as_mut_ptr()) }
+}
+
+#[inline]
+fn holds(values: &[f64], rows: usize, columns: usize) -> bool {
+    rows.saturating_mul(columns) <= values.len() && isize::try_from(rows.max(columns)).is_ok()
 }
 
 /// A vector of zeros. A large one asks Linux for huge pages, since faulting in small ones can cost

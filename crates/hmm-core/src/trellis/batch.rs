@@ -64,7 +64,8 @@ impl Batching {
             let (mut end, mut longest) = (rows.end, rows.len());
             while !sequences.is_empty() && sequences.start - first < MOST_SEQUENCES {
                 let next = data.range(sequences.start);
-                if next.end - rows.start > block && (sequences.start - first) % self.abreast == 0 {
+                let whole_groups = (sequences.start - first).is_multiple_of(self.abreast);
+                if next.end - rows.start > block && whole_groups {
                     break;
                 }
                 (end, longest) = (next.end, longest.max(next.len()));

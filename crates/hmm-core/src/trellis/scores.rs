@@ -1,26 +1,12 @@
 //! Scoring a block: from the data's rows to a score for every state and arc.
 
 use hmm_kernels::memory::Scratch;
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
+pub(super) use hmm_kernels::memory::{matrix, matrix_mut};
+use ndarray::{Array2, ArrayView2, s};
 
 use super::Trellis;
 use super::batch::{Batching, Round};
 use crate::{Error, Result, Sequences, refuse_infinite};
-
-#[inline]
-pub(super) fn matrix(values: &[f64], rows: usize, columns: usize) -> ArrayView2<'_, f64> {
-    ArrayView2::from_shape((rows, columns), &values[..rows * columns]).expect("the length is right")
-}
-
-#[inline]
-pub(super) fn matrix_mut(
-    values: &mut [f64],
-    rows: usize,
-    columns: usize,
-) -> ArrayViewMut2<'_, f64> {
-    ArrayViewMut2::from_shape((rows, columns), &mut values[..rows * columns])
-        .expect("the length is right")
-}
 
 /// A block's frames as the emission reads them: the data's own rows when those will do.
 pub(super) enum Frames<'a> {
@@ -29,7 +15,7 @@ pub(super) enum Frames<'a> {
 }
 
 impl Frames<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> ArrayView2<'_, f64> {
         match self {
             Self::Borrowed(values, rows, columns) => matrix(values, *rows, *columns),

@@ -57,14 +57,13 @@ impl Trellis<'_> {
         let (states, arcs, stride) =
             (self.automaton.states(), self.automaton.arcs().len(), graph.transitions.stride());
         let (first, first_row) = (sequences.start, data.range(sequences.start).start);
-        let (mut round, mut pointers) = (Round::default(), Vec::new());
+        let mut round = Round::default();
         for (total, sequence) in totals.iter_mut().zip(sequences.clone()) {
             *total = if data.range(sequence).is_empty() { self.log_empty() } else { 0.0 };
         }
         for batch in Batching::singly(self).batches(data, sequences) {
-            if pointers.len() < batch.longest * stride {
-                pointers = zeros(batch.longest * stride);
-            }
+            let mut pointers = Scratch::new((batch.longest * stride).div_ceil(4));
+            let pointers = pointers.as_u16();
             let mut memory = Scratch::new(stride + batch.most_frames() * states);
             let (delta, scores) = memory.split_at_mut(stride);
             for index in 0..batch.rounds() {
@@ -89,7 +88,7 @@ impl Trellis<'_> {
                         if score > f64::NEG_INFINITY {
                             let path = &mut path
                                 [rows.start - round.passed - first_row..rows.end - first_row];
-                            trace_back(&pointers, stride, last, path);
+                            trace_back(pointers, stride, last, path);
                         }
                     }
                 }

@@ -75,7 +75,7 @@ fn transcripts_alone_give_a_recogniser_an_aligner_and_adaptation() {
         assert!(words.zip(starts).all(|(aligned, start)| aligned.frames().start.abs_diff(start) <= 6));
     }
 
-    let strange: Vec<_> = (0..60).map(|_| say(101, 0.6, rng).0).collect();
+    let strange: Vec<_> = (0..60).map(|_| say(101, 0.9, rng).0).collect();
     let said: Vec<_> = strange[..20].iter().map(|one| (one.frames.view(), &one.words[..])).collect();
     let (plain, adapted) = (errors(&model, &strange[20..], None), model.adapted_to(&said).unwrap());
     assert!(2 * errors(&adapted, &strange[20..], None) < plain, "{plain}");

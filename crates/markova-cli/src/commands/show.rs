@@ -1,11 +1,12 @@
 //! `markova show`: a model in words and figures.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use markova::recogniser::Recogniser;
 use markova::set::{MemberSummary, ModelSet, Summary};
+use markova::speech::SpeechRecogniser;
 use markova::{Model, io};
 use serde_json::json;
 
@@ -25,10 +26,17 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { models, name }: Arguments, global: &Global) -> Result<()> {
+    // Only an ordinary file can be read twice.
     if let ([path], None) = (&models[..], &name)
-        && let Some(recogniser) = recogniser(path)?
+        && path.is_file()
     {
-        return of_recogniser(&recogniser, global);
+        let bytes = io::read_bytes(path)?;
+        if Recogniser::is_file(&bytes) {
+            return of_recogniser(&Recogniser::from_bytes(path, &bytes)?, global);
+        }
+        if SpeechRecogniser::is_file(&bytes) {
+            return super::speech::show(&SpeechRecogniser::from_bytes(path, &bytes)?, global);
+        }
     }
     let mut set = ModelSet::load(&models)?;
     if let Some(name) = name {
@@ -38,12 +46,6 @@ pub fn run(Arguments { models, name }: Arguments, global: &Global) -> Result<()>
         [only] => of_model(&only.model, global),
         _ => of_set(&set.summary(), global),
     }
-}
-
-/// Only an ordinary file can be read twice.
-fn recogniser(path: &Path) -> Result<Option<Recogniser>> {
-    let bytes = if path.is_file() { io::read_bytes(path)? } else { Vec::new() };
-    Ok(Recogniser::is_file(&bytes).then(|| Recogniser::from_bytes(path, &bytes)).transpose()?)
 }
 
 fn of_recogniser(recogniser: &Recogniser, global: &Global) -> Result<()> {

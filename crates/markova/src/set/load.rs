@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Member, ModelSet, file};
 use crate::recogniser::Recogniser;
+use crate::speech::SpeechRecogniser;
 use crate::{Model, Result};
 
 /// What some files hold.
@@ -98,6 +99,8 @@ impl Piece {
         let bytes = hmm_io::read_bytes(path)?;
         let mut members = if Recogniser::is_file(&bytes) {
             ModelSet::of_classes(&Recogniser::from_bytes(path, &bytes)?)?.members
+        } else if SpeechRecogniser::is_file(&bytes) {
+            SpeechRecogniser::from_bytes(path, &bytes)?.units()?.members
         } else {
             let text = hmm_io::decode(&bytes);
             if (Source { path, text: &text }).has_definitions() {
