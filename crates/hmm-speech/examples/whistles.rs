@@ -10,7 +10,8 @@ use rand::{RngExt, SeedableRng};
 
 const RATE: u32 = 8000;
 /// Each word glides from one pitch to another.
-const WORDS: [(&str, f32, f32); 3] = [("come", 600.0, 1800.0), ("stay", 1200.0, 1200.0), ("down", 2400.0, 900.0)];
+const WORDS: [(&str, f32, f32); 3] =
+    [("come", 600.0, 1800.0), ("stay", 1200.0, 1200.0), ("down", 2400.0, 900.0)];
 
 fn whistle(words: &[WordId], rng: &mut StdRng) -> Vec<f32> {
     let (mut samples, mut phase) = (vec![0.0; 1200], 0.0);
@@ -38,7 +39,14 @@ fn main() -> Result<()> {
         examples.push(Example { frames, words, speaker: None, copy_of: None });
     }
     let (units, front) = (Units::Words, Some(&front_end));
-    let trainer = Trainer { examples: &examples, lexicon: &lexicon, units, front_end: front, hybrid: false, seed: 0 };
+    let trainer = Trainer {
+        examples: &examples,
+        lexicon: &lexicon,
+        units,
+        front_end: front,
+        hybrid: false,
+        seed: 0,
+    };
     let model = trainer.train()?.model;
 
     let frames = front_end.extract(&whistle(&[2, 0, 0, 1].map(WordId), rng), RATE)?;

@@ -78,7 +78,8 @@ impl Container {
         if !self.holds(bytes) {
             return Err(refuse(format!("it is not a {kind}; `markova train` makes one")).into());
         }
-        let contents = Contents(SafeTensors::deserialize(bytes).map_err(|fault| damaged(fault.into()))?);
+        let contents =
+            Contents(SafeTensors::deserialize(bytes).map_err(|fault| damaged(fault.into()))?);
         let Versioned { version } = contents.description().map_err(damaged)?;
         if !(1..=latest).contains(&version) {
             let reason = format!(

@@ -24,9 +24,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod container;
 pub mod decoding;
 mod description;
-mod container;
 mod error;
 pub mod features;
 pub mod fitting;

@@ -2,6 +2,7 @@
 
 mod recognition;
 mod retrieval;
+mod speech;
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +13,11 @@ use markova::recogniser::Labelled;
 /// Prints one table.
 type Table = fn(&Arguments) -> Result<()>;
 
-const TABLES: &[(&str, Table)] =
-    &[("recognition", recognition::print), ("retrieval", retrieval::print)];
+const TABLES: &[(&str, Table)] = &[
+    ("recognition", recognition::print),
+    ("retrieval", retrieval::print),
+    ("speech", speech::print),
+];
 
 /// Prints the accuracy tables, from the data in the folder that MARKOVA_DATA names.
 #[derive(Parser)]
@@ -36,11 +40,16 @@ impl Arguments {
     }
 }
 
-/// A labelled file, by its path within the data's folder.
-fn labelled(file: impl AsRef<Path>) -> Result<Labelled<'static>> {
+/// The whole path of a file within the data's folder.
+fn in_data(file: impl AsRef<Path>) -> Result<PathBuf> {
     let folder = std::env::var_os("MARKOVA_DATA").map(PathBuf::from);
     let folder = folder.context("set MARKOVA_DATA to the data's folder; see docs/accuracy.md")?;
-    Ok(Labelled::from_dataset(&markova::io::read(folder.join(file), &Default::default())?)?)
+    Ok(folder.join(file))
+}
+
+/// A labelled file, by its path within the data's folder.
+fn labelled(file: impl AsRef<Path>) -> Result<Labelled<'static>> {
+    Ok(Labelled::from_dataset(&markova::io::read(in_data(file)?, &Default::default())?)?)
 }
 
 fn main() -> Result<()> {

@@ -20,7 +20,9 @@ use crate::{Arguments, in_data};
 const STATES: usize = 8;
 
 pub fn print(arguments: &Arguments) -> Result<()> {
-    println!("| data | estimator | speakers | word error rate | 95% interval | substituted, deleted, inserted | training |");
+    println!(
+        "| data | estimator | speakers | word error rate | 95% interval | substituted, deleted, inserted | training |"
+    );
     println!("| --- | --- | --- | --: | --- | --- | --: |");
     if arguments.wants("AN4") {
         let lexicon = Vocabulary::Lexicon(read_lexicon(in_data("an4/etc/an4.dic")?)?);
@@ -29,7 +31,9 @@ pub fn print(arguments: &Arguments) -> Result<()> {
     if arguments.wants("FSDD") {
         rows("FSDD", Vocabulary::Auto, &Language::Own)?;
         let (found, models) = same_digits()?;
-        println!("\nBy `shape`, the nearest model from another speaker is of the same digit for {found} of {models}.");
+        println!(
+            "\nBy `shape`, the nearest model from another speaker is of the same digit for {found} of {models}."
+        );
     }
     Ok(())
 }
@@ -43,18 +47,22 @@ fn rows(name: &str, vocabulary: Vocabulary, language: &Language) -> Result<()> {
     let mut unnamed = named.clone();
     unnamed.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
     for (estimator, title) in [(Estimator::Gmm, "mixtures"), (Estimator::Mlp, "hybrid")] {
-        let settings = SpeechSettings { vocabulary: vocabulary.clone(), estimator, ..Default::default() };
+        let settings =
+            SpeechSettings { vocabulary: vocabulary.clone(), estimator, ..Default::default() };
         let began = Instant::now();
         let recogniser = SpeechRecogniser::train(&training, &settings, &mut |_| ())?;
-        let (seconds, (grammar, _)) = (began.elapsed().as_secs_f64(), recogniser.grammar(language)?);
+        let (seconds, (grammar, _)) =
+            (began.elapsed().as_secs_f64(), recogniser.grammar(language)?);
         for (test, speakers) in [(&unnamed, "each clip alone"), (&named, "adapted to")] {
-            let found = recogniser.recognise(test, &recogniser.model().decoding(&grammar), &|_| ())?;
+            let found =
+                recogniser.recognise(test, &recogniser.model().decoding(&grammar), &|_| ())?;
             let errors = test.utterances.iter().zip(found).map(|(utterance, readings)| {
                 let truth = utterance.text.as_deref().unwrap_or_default();
                 recogniser.errors(truth, readings.first().map_or("", |best| &best.text))
             });
             let errors: Vec<_> = errors.collect();
-            let (all, (low, high)) = (errors.iter().copied().sum::<WordErrors>(), interval(&errors, 0));
+            let (all, (low, high)) =
+                (errors.iter().copied().sum::<WordErrors>(), interval(&errors, 0));
             let [rate, low, high] = [all.rate(), low, high].map(|share| 100.0 * share);
             let WordErrors { words, substitutions, deletions, insertions } = all;
             println!(
@@ -72,8 +80,14 @@ fn same_digits() -> Result<(usize, usize)> {
     let mut clips = BTreeMap::<_, BTreeMap<_, Vec<Array2<f64>>>>::new();
     for utterance in &corpus.utterances {
         let Signal::Audio(audio) = utterance.load()? else { anyhow::bail!("FSDD is audio") };
-        let frames = deltas(front_end.extract(&audio.samples, audio.rate)?.view(), 2).mapv(f64::from);
-        clips.entry(&utterance.speaker).or_default().entry(&utterance.text).or_default().push(frames);
+        let frames =
+            deltas(front_end.extract(&audio.samples, audio.rate)?.view(), 2).mapv(f64::from);
+        clips
+            .entry(&utterance.speaker)
+            .or_default()
+            .entry(&utterance.text)
+            .or_default()
+            .push(frames);
     }
     let (mut names, mut models) = (Vec::new(), Vec::new());
     for (speaker, digits) in &clips {

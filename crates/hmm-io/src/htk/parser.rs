@@ -11,6 +11,9 @@ use super::{Covariance, Gaussian, Model, ModelSet, Part, Source, State, VARIANCE
 use crate::Result;
 use crate::error::quoted;
 
+/// A model's states and transitions.
+type Body = (Vec<Part<State>>, Part<Array2<f64>>);
+
 /// The most weights that the repeat counts of tied mixtures may stand for.
 const MOST_TIED_WEIGHTS: usize = 1 << 24;
 
@@ -129,7 +132,7 @@ impl Parser {
         }
     }
 
-    fn model(&mut self, tokens: &mut Tokens) -> Result<(Vec<Part<State>>, Part<Array2<f64>>)> {
+    fn model(&mut self, tokens: &mut Tokens) -> Result<Body> {
         tokens.require("BeginHMM")?;
         self.options.read(tokens)?;
         tokens.require("NumStates")?;

@@ -46,8 +46,9 @@ fn parse(text: &str) -> Result<Vec<Pronunciation>> {
         return Err(Error::new("it holds no pronunciations"));
     }
     // Phones may be named by digits, so a whole number alone does not show a column of weights.
-    let are_weighted = entries.iter().any(|entry| entry.phones.first().is_some_and(is_fraction))
-        || entries.iter().all(|entry| entry.phones.len() > 1 && entry.phones[0] == "1");
+    let are_weighted =
+        entries.iter().any(|entry| entry.phones.first().is_some_and(|field| is_fraction(field)))
+            || entries.iter().all(|entry| entry.phones.len() > 1 && entry.phones[0] == "1");
     for entry in &mut entries {
         if are_weighted {
             take_weight(entry).map_err(|error| error.at_line(entry.line))?;
@@ -102,7 +103,7 @@ fn without_variant(word: &str) -> &str {
     variant.map_or(word, |(base, _)| base)
 }
 
-fn is_fraction(field: &String) -> bool {
+fn is_fraction(field: &str) -> bool {
     number::plain(field).is_some() && field.parse::<i64>().is_err()
 }
 
@@ -115,7 +116,7 @@ fn take_weight(entry: &mut Pronunciation) -> Result<()> {
     }
     let figures = entry.phones.get(1..=SILENCE_FIGURES).unwrap_or_default();
     let are_figures = figures.iter().all(|field| number::plain(field).is_some())
-        && figures.iter().any(is_fraction);
+        && figures.iter().any(|field| is_fraction(field));
     entry.phones.drain(..=if are_figures { SILENCE_FIGURES } else { 0 });
     entry.weight = weight;
     Ok(())

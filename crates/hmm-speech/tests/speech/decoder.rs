@@ -3,7 +3,8 @@
 use approx::assert_abs_diff_eq;
 use hmm_core::{Automaton, DensityId, GivenScores};
 use hmm_speech::{
-    Beam, Context, Decoder, Grammar, Hypothesis, Lexicon, NGramCounts, Phone, PhoneId, Phones, Place, Pronunciation, Question, Sentence, Tree, Weights, WordId,
+    Beam, Context, Decoder, Grammar, Hypothesis, Lexicon, NGramCounts, Phone, PhoneId, Phones,
+    Place, Pronunciation, Question, Sentence, Tree, Weights, WordId,
 };
 use ndarray::{Array2, s};
 use rand::rngs::StdRng;
@@ -39,9 +40,13 @@ impl Case {
     fn new(seed: u64) -> Self {
         let rng = &mut StdRng::seed_from_u64(seed);
         let mut lexicon = Lexicon::with_phones(["a", "b", "c", "sil"]);
-        for (word, phones, weight) in
-            [("ab", "a b", 1.0), ("abc", "a b c", 1.0), ("abc", "b c", 0.4), ("ca", "c a", 1.0), ("also_ab", "a b", 0.7)]
-        {
+        for (word, phones, weight) in [
+            ("ab", "a b", 1.0),
+            ("abc", "a b c", 1.0),
+            ("abc", "b c", 0.4),
+            ("ca", "c a", 1.0),
+            ("also_ab", "a b", 0.7),
+        ] {
             lexicon.add(word, phones.split(' '), weight).unwrap();
         }
         for rule in ["a -> c / _ # a", "a -> b / c # _ b"] {
@@ -54,25 +59,42 @@ impl Case {
                 trees: (0..states).map(|_| tree(rng, 2)).collect(),
             })
             .into();
-        phones.push(Phone::new("sil", Automaton::left_right(1, 0, 0.6).unwrap(), [DensityId(DENSITIES - 1)]));
-        let scores = Array2::from_shape_simple_fn((FRAMES, DENSITIES as usize), || -4.0 * rng.random::<f64>());
+        phones.push(Phone::new(
+            "sil",
+            Automaton::left_right(1, 0, 0.6).unwrap(),
+            [DensityId(DENSITIES - 1)],
+        ));
+        let scores = Array2::from_shape_simple_fn((FRAMES, DENSITIES as usize), || {
+            -4.0 * rng.random::<f64>()
+        });
         Self { phones: Phones::new(phones, Some(SILENCE)).unwrap(), lexicon, scores }
     }
 
     /// The best path through some pronunciations, one after another.
     fn sound(&self, said: &[&Pronunciation]) -> f64 {
-        let ids: Vec<_> = [SILENCE].iter().chain(said.iter().flat_map(|way| &way.phones)).chain(&[SILENCE]).collect();
+        let ids: Vec<_> = [SILENCE]
+            .iter()
+            .chain(said.iter().flat_map(|way| &way.phones))
+            .chain(&[SILENCE])
+            .collect();
         let (mut chain, mut at) = (Vec::new(), 1);
         for way in said {
             let (before, after) = (*ids[at - 1], *ids[at + way.phones.len()]);
-            if way.after.is_some_and(|phone| phone != before) || way.before.is_some_and(|phone| phone != after) {
+            if way.after.is_some_and(|phone| phone != before)
+                || way.before.is_some_and(|phone| phone != after)
+            {
                 return f64::NEG_INFINITY;
             }
             for (nth, &phone) in (1..).zip(&way.phones) {
                 let place = Place { first: nth == 1, last: nth == way.phones.len() };
                 let stay = self.phones[phone].automaton.arcs()[0].probability;
                 let context = Context { left: *ids[at - 1], right: *ids[at + 1], place };
-                chain.extend(self.phones[phone].densities(context).into_iter().map(|density| (density, stay)));
+                chain.extend(
+                    self.phones[phone]
+                        .densities(context)
+                        .into_iter()
+                        .map(|density| (density, stay)),
+                );
                 at += 1;
             }
         }
@@ -81,7 +103,11 @@ impl Case {
                 return f64::from(chain.is_empty() && scores.is_empty()).ln();
             };
             let rest = scores.slice(s![1.., ..]);
-            scores[[0, density.index()]] + f64::max(stay.ln() + best(chain, rest), (1.0 - stay).ln() + best(&chain[1..], rest))
+            scores[[0, density.index()]]
+                + f64::max(
+                    stay.ln() + best(chain, rest),
+                    (1.0 - stay).ln() + best(&chain[1..], rest),
+                )
         }
         best(&chain, self.scores.view())
     }
@@ -93,7 +119,8 @@ impl Case {
             let Some((word, rest)) = words.split_first() else { return self.sound(said) };
             let ways = self.lexicon[self.lexicon.find(word).unwrap()].pronunciations.iter();
             let score = |way: &Pronunciation| {
-                f64::from(WEIGHTS.language) * way.weight.ln() + self.best_way(&[said, &[way]].concat(), rest)
+                f64::from(WEIGHTS.language) * way.weight.ln()
+                    + self.best_way(&[said, &[way]].concat(), rest)
             };
             ways.map(score).fold(f64::NEG_INFINITY, f64::max)
         };
@@ -101,13 +128,16 @@ impl Case {
     }
 
     fn score(&self, grammar: &Grammar, words: &[&str]) -> f64 {
-        f64::from(WEIGHTS.language) * grammar.log_probability(words) - f64::from(WEIGHTS.word_penalty) * words.len() as f64
+        f64::from(WEIGHTS.language) * grammar.log_probability(words)
+            - f64::from(WEIGHTS.word_penalty) * words.len() as f64
             + self.best_way(&[], words)
     }
 
     fn best_score(&self, grammar: &Grammar, words: &[&str]) -> f64 {
         let longer = WORDS.iter().filter(|_| words.len() < MOST_WORDS);
-        longer.map(|&word| self.best_score(grammar, &[words, &[word]].concat())).fold(self.score(grammar, words), f64::max)
+        longer
+            .map(|&word| self.best_score(grammar, &[words, &[word]].concat()))
+            .fold(self.score(grammar, words), f64::max)
     }
 
     fn decoder<'a>(&'a self, grammar: &'a Grammar) -> Decoder<'a> {
@@ -128,8 +158,19 @@ impl Case {
 }
 
 fn networks() -> [Grammar; 3] {
-    let pairs = [(None, "ab"), (None, "ca"), (Some("ca"), "abc"), (Some("ca"), "ab"), (Some("abc"), "also_ab"), (Some("ab"), "ca")];
-    [Grammar::word_loop(&WORDS), Grammar::one_of(&WORDS), Grammar::word_pairs(&pairs.map(|(first, second)| (first, Some(second))))]
+    let pairs = [
+        (None, "ab"),
+        (None, "ca"),
+        (Some("ca"), "abc"),
+        (Some("ca"), "ab"),
+        (Some("abc"), "also_ab"),
+        (Some("ab"), "ca"),
+    ];
+    [
+        Grammar::word_loop(&WORDS),
+        Grammar::one_of(&WORDS),
+        Grammar::word_pairs(&pairs.map(|(first, second)| (first, Some(second)))),
+    ]
 }
 
 #[test]
@@ -143,9 +184,12 @@ fn it_finds_the_best_sentence_of_a_network() {
 
 #[test]
 fn it_backs_off_as_an_n_gram_does() {
-    let sentences = [&[0, 2][..], &[0, 2, 0], &[2, 2, 1], &[1]].map(|words| words.iter().copied().map(WordId).collect::<Vec<_>>());
+    let sentences = [&[0, 2][..], &[0, 2, 0], &[2, 2, 1], &[1]]
+        .map(|words| words.iter().copied().map(WordId).collect::<Vec<_>>());
     for case in (0..20).map(Case::new) {
-        let grammar = NGramCounts::new(sentences.iter().map(Vec::as_slice), 3).grammar(&case.lexicon).unwrap();
+        let grammar = NGramCounts::new(sentences.iter().map(Vec::as_slice), 3)
+            .grammar(&case.lexicon)
+            .unwrap();
         let best = &case.decode(&grammar, 1)[0];
         assert_abs_diff_eq!(best.score, case.score(&grammar, &case.names(best)), epsilon = 1e-4);
         assert_abs_diff_eq!(best.score, case.best_score(&grammar, &[]), epsilon = 1e-4);
@@ -180,7 +224,10 @@ fn too_few_frames_give_no_sentence_and_no_alignment() {
     let (case, words) = (Case::new(0), ["ca"; 4]);
     assert_eq!(case.decode(&Grammar::sentence(&words), 1), []);
     let sentence = Sentence::new(&case.phones, &case.lexicon, &[WordId(2); 4]).unwrap();
-    assert_eq!(sentence.align(&GivenScores { densities: DENSITIES as usize }, case.scores.view()), Ok(None));
+    assert_eq!(
+        sentence.align(&GivenScores { densities: DENSITIES as usize }, case.scores.view()),
+        Ok(None)
+    );
 }
 
 #[test]
@@ -188,13 +235,30 @@ fn an_alignment_follows_a_clear_path() {
     for mut case in (0..10).map(Case::new) {
         let (a, b) = (PhoneId(0), PhoneId(1));
         let of = |phone: PhoneId, left, right, first: bool| {
-            case.phones[phone].densities(Context { left, right, place: Place { first, last: !first } })[0]
+            case.phones[phone].densities(Context {
+                left,
+                right,
+                place: Place { first, last: !first },
+            })[0]
         };
         let quiet = DensityId(DENSITIES - 1);
-        let path = [quiet, of(a, SILENCE, b, true), of(b, a, a, false), of(a, b, b, true), of(b, a, SILENCE, false), quiet, quiet];
-        path.iter().enumerate().for_each(|(frame, density)| case.scores[[frame, density.index()]] += 100.0);
+        let path = [
+            quiet,
+            of(a, SILENCE, b, true),
+            of(b, a, a, false),
+            of(a, b, b, true),
+            of(b, a, SILENCE, false),
+            quiet,
+            quiet,
+        ];
+        path.iter()
+            .enumerate()
+            .for_each(|(frame, density)| case.scores[[frame, density.index()]] += 100.0);
         let sentence = Sentence::new(&case.phones, &case.lexicon, &[WordId(0), WordId(3)]).unwrap();
-        let alignment = sentence.align(&GivenScores { densities: DENSITIES as usize }, case.scores.view()).unwrap().unwrap();
+        let alignment = sentence
+            .align(&GivenScores { densities: DENSITIES as usize }, case.scores.view())
+            .unwrap()
+            .unwrap();
         assert_eq!(alignment.densities, path);
         let words = alignment.words.iter().filter_map(|aligned| aligned.word);
         assert!(words.eq([(WordId(0), 0), (WordId(3), 0)]));

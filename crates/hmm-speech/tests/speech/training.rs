@@ -20,7 +20,10 @@ fn lexicon() -> Lexicon {
 /// An utterance and the frame at which each word starts. A speaker mixes the columns by up to `accent`.
 fn say(speaker: usize, accent: f32, rng: &mut StdRng) -> (Example, Vec<usize>) {
     let (lexicon, voice) = (lexicon(), &mut StdRng::seed_from_u64(speaker as u64));
-    let map = Array2::eye(COLUMNS) + Array2::from_shape_simple_fn((COLUMNS, COLUMNS), || accent * voice.random_range(-1.0..1.0f32));
+    let map = Array2::eye(COLUMNS)
+        + Array2::from_shape_simple_fn((COLUMNS, COLUMNS), || {
+            accent * voice.random_range(-1.0..1.0f32)
+        });
     let words: Vec<_> = (0..3).map(|_| WordId::new(rng.random_range(0..WORDS.len()))).collect();
     let (mut sounds, mut starts) = (vec![None; 6], Vec::new());
     for &word in &words {
@@ -48,8 +51,10 @@ fn trainer<'a>(examples: &'a [Example], lexicon: &'a Lexicon) -> Trainer<'a> {
 }
 
 fn errors(model: &SpeechModel, tests: &[Example], speaker: Option<&str>) -> usize {
-    let heard: Vec<_> = tests.iter().map(|test| Heard { frames: test.frames.view(), speaker }).collect();
-    let found = model.recognise(&heard, &model.decoding(&Grammar::word_loop(&WORDS)), &|_| ()).unwrap();
+    let heard: Vec<_> =
+        tests.iter().map(|test| Heard { frames: test.frames.view(), speaker }).collect();
+    let found =
+        model.recognise(&heard, &model.decoding(&Grammar::word_loop(&WORDS)), &|_| ()).unwrap();
     let count = |(test, found): (&Example, &Vec<hmm_speech::Hypothesis>)| {
         let truth: Vec<_> = test.words.iter().map(|word| WORDS[word.index()]).collect();
         let said: Vec<_> = found[0].words.iter().map(|timed| WORDS[timed.word.index()]).collect();
@@ -72,11 +77,14 @@ fn transcripts_alone_give_a_recogniser_an_aligner_and_adaptation() {
     for (test, starts) in tests.iter().zip(starts) {
         let alignment = model.align(test.frames.view(), &test.words).unwrap().unwrap();
         let words = alignment.words.iter().filter(|aligned| aligned.word.is_some());
-        assert!(words.zip(starts).all(|(aligned, start)| aligned.frames().start.abs_diff(start) <= 6));
+        assert!(
+            words.zip(starts).all(|(aligned, start)| aligned.frames().start.abs_diff(start) <= 6)
+        );
     }
 
     let strange: Vec<_> = (0..60).map(|_| say(101, 0.9, rng).0).collect();
-    let said: Vec<_> = strange[..20].iter().map(|one| (one.frames.view(), &one.words[..])).collect();
+    let said: Vec<_> =
+        strange[..20].iter().map(|one| (one.frames.view(), &one.words[..])).collect();
     let (plain, adapted) = (errors(&model, &strange[20..], None), model.adapted_to(&said).unwrap());
     assert!(2 * errors(&adapted, &strange[20..], None) < plain, "{plain}");
     assert!(errors(&model, &strange[20..], Some("stranger")) < plain);
@@ -90,8 +98,13 @@ fn saving_after_each_stage_and_the_thread_count_change_no_bit() {
     let mut saved = None::<String>;
     for stage in trainer.stages() {
         let model = saved.map(|text| serde_json::from_str(&text).unwrap());
-        saved = Some(serde_json::to_string(&trainer.run(stage, model, &mut |_| ()).unwrap().model).unwrap());
+        saved = Some(
+            serde_json::to_string(&trainer.run(stage, model, &mut |_| ()).unwrap().model).unwrap(),
+        );
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    assert!(serde_json::from_str::<SpeechModel>(&saved.unwrap()).unwrap() == pool.install(|| trainer.train()).unwrap().model);
+    assert!(
+        serde_json::from_str::<SpeechModel>(&saved.unwrap()).unwrap()
+            == pool.install(|| trainer.train()).unwrap().model
+    );
 }

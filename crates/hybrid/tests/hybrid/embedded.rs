@@ -18,7 +18,7 @@ fn spoken<'a>(graph: Graph<'a>) -> (Vec<Utterance<'a>>, Vec<Path>) {
     (0..40).map(utterance).unzip()
 }
 
-fn train(corpus: &Vec<Utterance>, start: Start, rounds: usize) -> hmm_core::Result<Trained> {
+fn train(corpus: &impl Corpus, start: Start, rounds: usize) -> hmm_core::Result<Trained> {
     let mut rng = StdRng::seed_from_u64(2);
     let window = Window { reach: 0, spacing: 1 };
     let settings =

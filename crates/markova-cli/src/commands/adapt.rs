@@ -27,7 +27,10 @@ pub struct Arguments {
 
 pub fn run(Arguments { model, data, output, files }: Arguments, global: &Global) -> Result<()> {
     let (recogniser, corpus) = files.open(&model, &data)?;
-    destination::check(&[Some(&output)], &files.inputs([&model].into_iter().chain(&data), &corpus))?;
+    destination::check(
+        &[Some(&output)],
+        &files.inputs([&model].into_iter().chain(&data), &corpus),
+    )?;
     let spinner = progress::spinner("adapting");
     let adapted = recogniser.adapted_to(&corpus)?;
     drop(spinner);

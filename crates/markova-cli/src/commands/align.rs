@@ -43,7 +43,10 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let (recogniser, corpus) = files.open(model, data)?;
     let ctm = ctm.clone().map(|named| named.unwrap_or_else(|| output.join("words.ctm")));
     std::fs::create_dir_all(output).with_context(|| output.display().to_string())?;
-    destination::check(&[ctm.as_deref(), mlf.as_deref()], &files.inputs([model].into_iter().chain(data), &corpus))?;
+    destination::check(
+        &[ctm.as_deref(), mlf.as_deref()],
+        &files.inputs([model].into_iter().chain(data), &corpus),
+    )?;
     if !overwrite {
         refuse_existing(&corpus, output)?;
     }
@@ -66,7 +69,10 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
 
     aligned.par_iter_mut().try_for_each(|transcript| {
         let duration = transcript.end();
-        transcript.tiers.iter_mut().for_each(|tier| tier.labels.retain(|label| !label.text.is_empty()));
+        transcript
+            .tiers
+            .iter_mut()
+            .for_each(|tier| tier.labels.retain(|label| !label.text.is_empty()));
         write_textgrid(grid(output, &transcript.id), duration, &transcript.tiers)
     })?;
     ctm.iter().try_for_each(|path| write_ctm(path, &aligned))?;
@@ -76,7 +82,12 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     if global.json {
         return print_json(&json!({ "aligned": aligned.len(), "skipped": skipped }));
     }
-    print(format_args!("aligned {} of {} recordings into {}", aligned.len(), corpus.utterances.len(), output.display()))
+    print(format_args!(
+        "aligned {} of {} recordings into {}",
+        aligned.len(),
+        corpus.utterances.len(),
+        output.display()
+    ))
 }
 
 fn grid(folder: &Path, id: &str) -> PathBuf {
@@ -87,7 +98,9 @@ fn grid(folder: &Path, id: &str) -> PathBuf {
 fn refuse_existing(corpus: &Corpus, folder: &Path) -> Result<()> {
     let mut grids = corpus.utterances.iter().map(|utterance| grid(folder, &utterance.id));
     match grids.find(|path| path.exists()) {
-        Some(path) => anyhow::bail!("{} exists; choose another folder, or pass --overwrite", path.display()),
+        Some(path) => {
+            anyhow::bail!("{} exists; choose another folder, or pass --overwrite", path.display())
+        }
         None => Ok(()),
     }
 }

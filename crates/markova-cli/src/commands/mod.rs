@@ -1,10 +1,10 @@
 //! One file for each command, with its `Arguments` and its `run`.
 
+pub mod adapt;
+pub mod align;
 pub mod cluster;
 pub mod convert;
 pub mod decode;
-pub mod adapt;
-pub mod align;
 pub mod demo;
 pub mod distance;
 pub mod features;

@@ -54,7 +54,9 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         return speech::recognize::run(&arguments, global);
     }
     let recogniser = Recogniser::from_bytes(model, &bytes)?;
-    let [path] = &data[..] else { anyhow::bail!("labelled sequences come in one file, not {}", data.len()) };
+    let [path] = &data[..] else {
+        anyhow::bail!("labelled sequences come in one file, not {}", data.len())
+    };
     destination::check(&[output.as_deref(), plot.as_deref()], &[model, path])?;
     let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
     let answers = recognise(&recogniser, &data, nbest.get())?;

@@ -107,8 +107,10 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
 }
 
 fn on_speech(arguments: &Arguments, global: &Global) -> Result<()> {
-    let Arguments { data, output, states, mixtures, epochs, cross_validate, speech, .. } = arguments;
-    let (Some(output), None, None) = (output, states.or(*mixtures).or(*epochs), cross_validate) else {
+    let Arguments { data, output, states, mixtures, epochs, cross_validate, speech, .. } =
+        arguments;
+    let (Some(output), None, None) = (output, states.or(*mixtures).or(*epochs), cross_validate)
+    else {
         let message = "--states, --mixtures, --epochs, --cross-validate and --plot are for labelled sequences, not for speech\n";
         return Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into());
     };

@@ -76,7 +76,8 @@ impl Recogniser {
     }
 
     fn assemble(contents: &Contents) -> Result<Self, Fault> {
-        let Description { layout, front_end, classes, sharpness, mlp, .. } = contents.description()?;
+        let Description { layout, front_end, classes, sharpness, mlp, .. } =
+            contents.description()?;
         let network = mlp.map(|mlp| mlp.assemble(contents)).transpose()?;
         let recogniser = Self { layout, front_end, classes, sharpness, network };
         recogniser.check()?;

@@ -26,7 +26,11 @@ impl<'a> Checkpoint<'a> {
     pub fn new(path: &'a Path, trainer: &Trainer) -> Self {
         let mut hasher = DefaultHasher::new();
         let Trainer { examples, lexicon, units, front_end, seed, hybrid: _ } = trainer;
-        let settings = format!("{:?} {:?} {units:?} {seed}", lexicon.words(), front_end.map(|own| own.settings()));
+        let settings = format!(
+            "{:?} {:?} {units:?} {seed}",
+            lexicon.words(),
+            front_end.map(|own| own.settings())
+        );
         (env!("CARGO_PKG_VERSION"), settings).hash(&mut hasher);
         for Example { frames, words, speaker, copy_of } in *examples {
             (words, speaker, copy_of).hash(&mut hasher);
@@ -45,7 +49,10 @@ impl<'a> Checkpoint<'a> {
             Ok((model, Some(Unfinished { fingerprint, stages }))) => {
                 Ok((fingerprint == self.fingerprint).then_some((model, stages)))
             }
-            _ => refuse(format!("{} is in the way of the training's checkpoint; move it", self.path.display())),
+            _ => refuse(format!(
+                "{} is in the way of the training's checkpoint; move it",
+                self.path.display()
+            )),
         }
     }
 

@@ -68,9 +68,11 @@ pub(super) fn save(model: &SpeechModel, unfinished: Option<Unfinished>, path: &P
 
 pub(super) fn open(name: &Path, bytes: &[u8]) -> Result<(SpeechModel, Option<Unfinished>)> {
     FILE.read(name, bytes, |contents: &Contents| -> Result<_, Fault> {
-        let Description::<SpeechModel> { mut model, mlp, unfinished, .. } = contents.description()?;
+        let Description::<SpeechModel> { mut model, mlp, unfinished, .. } =
+            contents.description()?;
         if let Some(MlpDescription { window, layers, priors }) = mlp {
-            model.network = Some(Hybrid::new(Mlp::new(window, contents.network(layers)?)?, priors)?);
+            model.network =
+                Some(Hybrid::new(Mlp::new(window, contents.network(layers)?)?, priors)?);
         }
         model.check()?;
         Ok((model, unfinished))

@@ -23,16 +23,22 @@ impl SpeechRecogniser {
     /// If the set has names such as `l-p+r`, each phone of a word takes the model for its
     /// neighbours within that word. Silence comes only where the dictionary and the grammar put it.
     pub fn from_models(set: &ModelSet, dictionary: impl AsRef<Path>) -> Result<Self> {
-        let models: HashMap<&str, &Model> = set.members.iter().map(|member| (&*member.name, &*member.model)).collect();
+        let models: HashMap<&str, &Model> =
+            set.members.iter().map(|member| (&*member.name, &*member.model)).collect();
         let contexts: HashSet<_> = models.keys().flat_map(|name| neighbours(name)).collect();
         let mut entries = read_dictionary(&dictionary)?;
         for entry in &mut entries {
             let named = |at: usize| {
                 let names = [in_context(&entry.phones, at, &contexts), entry.phones[at].clone()];
-                names.iter().find(|name| models.contains_key(name.as_str())).cloned().ok_or_else(|| {
-                    let reason = format!("there is no model {:?} for the word {:?}", names[0], entry.word);
-                    hmm_io::Error::new(reason).in_file(&dictionary).at_line(entry.line)
-                })
+                names.iter().find(|name| models.contains_key(name.as_str())).cloned().ok_or_else(
+                    || {
+                        let reason = format!(
+                            "there is no model {:?} for the word {:?}",
+                            names[0], entry.word
+                        );
+                        hmm_io::Error::new(reason).in_file(&dictionary).at_line(entry.line)
+                    },
+                )
             };
             entry.phones = (0..entry.phones.len()).map(named).collect::<Result<_, _>>()?;
         }
@@ -61,7 +67,8 @@ impl SpeechRecogniser {
 
 /// The `l` and the `r` of a name such as `l-p+r`.
 fn neighbours(name: &str) -> impl Iterator<Item = &str> {
-    let (left, right) = (name.split_once('-').map(|parts| parts.0), name.rsplit_once('+').map(|parts| parts.1));
+    let (left, right) =
+        (name.split_once('-').map(|parts| parts.0), name.rsplit_once('+').map(|parts| parts.1));
     left.into_iter().chain(right)
 }
 
@@ -91,7 +98,12 @@ impl Pool {
                 self.densities.push(mixtures.components(hmm.density(state)));
                 DensityId::new(self.densities.len() - 1)
             };
-            match model.notes.htk.as_ref().and_then(|notes| notes.states.get(state.index())?.clone()) {
+            match model
+                .notes
+                .htk
+                .as_ref()
+                .and_then(|notes| notes.states.get(state.index())?.clone())
+            {
                 Some(shared) => *self.shared.entry(shared).or_insert_with(add),
                 None => add(),
             }

@@ -40,15 +40,22 @@ impl SpeechRecogniser {
             LanguageModel::Pairs(rows) => Ok(word_pairs(&rows)),
             LanguageModel::Words(words) => Ok(Grammar::one_of(&words)),
         };
-        let grammar = grammar.map_err(|error| hmm_io::Error::new(error.to_string()).in_file(path))?;
-        let words = grammar.words().iter().filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("<unk>"));
-        let (known, unknown): (Vec<_>, Vec<_>) = words.partition(|word| lexicon.find(word).is_some());
+        let grammar =
+            grammar.map_err(|error| hmm_io::Error::new(error.to_string()).in_file(path))?;
+        let words = grammar
+            .words()
+            .iter()
+            .filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("<unk>"));
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            words.partition(|word| lexicon.find(word).is_some());
         let (path, listed) = (path.display(), some_of(unknown.iter()));
         if known.is_empty() {
             return refuse(format!("{path}: the recogniser knows none of its words: {listed}"));
         }
-        let note = format!("{path}: words that the recogniser does not know are left out: {listed}");
-        Ok((grammar, (!unknown.is_empty()).then_some(note)))
+        let note =
+            format!("{path}: words that the recogniser does not know are left out: {listed}");
+        let note = (!unknown.is_empty()).then_some(note);
+        Ok((grammar, note))
     }
 }
 
@@ -62,8 +69,15 @@ fn n_gram(Arpa { vocabulary, orders }: Arpa) -> hmm_core::Result<Grammar> {
 }
 
 /// A link with a word of its own gets a node after that word; a node's word is said on entering it.
-fn word_network(WordNetwork { nodes, links, start, end }: &WordNetwork) -> hmm_core::Result<Grammar> {
-    let entering = |from, to: usize, log_probability| Link { from, to, word: nodes[to].as_deref(), log_probability };
+fn word_network(
+    WordNetwork { nodes, links, start, end }: &WordNetwork,
+) -> hmm_core::Result<Grammar> {
+    let entering = |from, to: usize, log_probability| Link {
+        from,
+        to,
+        word: nodes[to].as_deref(),
+        log_probability,
+    };
     let (first, mut unused) = (nodes.len(), nodes.len() + 1..);
     let mut all = vec![entering(first, *start, 0.0)];
     for link in links {
@@ -84,6 +98,8 @@ fn word_pairs(rows: &[Successors]) -> Grammar {
     fn unless<'a>(marker: &str, word: &'a str) -> Option<&'a str> {
         (word != marker).then_some(word)
     }
-    let pairs = rows.iter().flat_map(|row| row.next.iter().map(|next| (unless("<s>", &row.word), unless("</s>", next))));
+    let pairs = rows.iter().flat_map(|row| {
+        row.next.iter().map(|next| (unless("<s>", &row.word), unless("</s>", next)))
+    });
     Grammar::word_pairs(&pairs.collect::<Vec<_>>())
 }

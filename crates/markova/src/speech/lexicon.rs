@@ -33,7 +33,10 @@ pub enum Vocabulary {
 
 impl Vocabulary {
     /// The lexicon for some transcripts.
-    pub(super) fn settle<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<(Lexicon, Units)> {
+    pub(super) fn settle<'a>(
+        &self,
+        texts: impl Iterator<Item = &'a str>,
+    ) -> Result<(Lexicon, Units)> {
         // Each word keeps the spelling in which it came first.
         let mut words = BTreeMap::new();
         for word in texts.flat_map(tokens).map(bare).filter(|word| !word.is_empty()) {
@@ -73,7 +76,8 @@ pub(super) fn add_entries(lexicon: &mut Lexicon, entries: &[Pronunciation]) -> R
     }
     for Pronunciation { word, output, weight, phones, .. } in entries {
         let id = lexicon.add(word, phones, (weight / heaviest[word]).max(LEAST_WEIGHT))?;
-        let is_quiet = |phone: &String| QUIET_PHONES.iter().any(|quiet| quiet.eq_ignore_ascii_case(phone));
+        let is_quiet =
+            |phone: &String| QUIET_PHONES.iter().any(|quiet| quiet.eq_ignore_ascii_case(phone));
         if let Some(output) = output.clone().or(phones.iter().all(is_quiet).then(String::new)) {
             lexicon.set_output(id, Some(output));
         }
@@ -88,7 +92,9 @@ pub fn apply_rules(lexicon: &mut Lexicon, path: impl AsRef<Path>) -> Result<()> 
         let rule = line.split(';').next().unwrap_or_default().trim();
         if !rule.is_empty() {
             let applied = rule.parse().and_then(|rule| lexicon.rewrite(&rule));
-            applied.map_err(|error| hmm_io::Error::new(error.to_string()).in_file(&path).at_line(number))?;
+            applied.map_err(|error| {
+                hmm_io::Error::new(error.to_string()).in_file(&path).at_line(number)
+            })?;
         }
     }
     Ok(())

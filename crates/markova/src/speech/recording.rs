@@ -21,10 +21,14 @@ pub(super) struct Recording {
 }
 
 impl Recording {
-    pub fn new(utterance: &Utterance, signal: &Signal, front_end: Option<&FrontEnd>) -> Result<Self> {
+    pub fn new(
+        utterance: &Utterance,
+        signal: &Signal,
+        front_end: Option<&FrontEnd>,
+    ) -> Result<Self> {
         let start = utterance.span.as_ref().map_or(0.0, |span| span.start);
-        let (shift, length) =
-            front_end.map_or((USUAL_SHIFT, USUAL_SHIFT), |own| (own.frame_shift(), own.frame_length()));
+        let (shift, length) = front_end
+            .map_or((USUAL_SHIFT, USUAL_SHIFT), |own| (own.frame_shift(), own.frame_length()));
         let (frames, duration) = match (signal, front_end) {
             (Signal::Features(frames), None) => (frames.clone(), frames.nrows() as f64 * shift),
             (Signal::Audio(audio), Some(front_end)) => {
@@ -37,7 +41,9 @@ impl Recording {
                 (frames, audio.duration())
             }
             (Signal::Features(_), Some(_)) => {
-                return Err(utterance.error("it holds features, but the recogniser is one for audio").into());
+                return Err(utterance
+                    .error("it holds features, but the recogniser is one for audio")
+                    .into());
             }
             (Signal::Audio(_), None) => {
                 let reason = "it is audio, but the recogniser was made from another program's features; give those";
@@ -53,7 +59,10 @@ impl Recording {
         let at = |frame: usize| match frame {
             0 => self.span.start,
             _ if frame == self.frames.nrows() => self.span.end,
-            _ => ((self.span.start + frame as f64 * self.shift + self.overlap / 2.0) * 1e6).round() / 1e6,
+            _ => {
+                ((self.span.start + frame as f64 * self.shift + self.overlap / 2.0) * 1e6).round()
+                    / 1e6
+            }
         };
         at(frames.start)..at(frames.end)
     }

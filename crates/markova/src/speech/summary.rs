@@ -46,10 +46,27 @@ impl SpeechSummary {
         };
         let Weights { language, word_penalty } = self.weights;
         vec![
-            ("input", self.rate.map_or("features".into(), |rate| format!("audio, converted to {rate} Hz"))),
+            (
+                "input",
+                self.rate
+                    .map_or("features".into(), |rate| format!("audio, converted to {rate} Hz")),
+            ),
             ("words", self.words.to_string()),
-            ("units", format!("{}, with {} states and {} Gaussians", self.units, self.tied_states, self.gaussians)),
-            ("estimator", if widths.is_empty() { "mixtures".into() } else { format!("network {}", widths.join("-")) }),
+            (
+                "units",
+                format!(
+                    "{}, with {} states and {} Gaussians",
+                    self.units, self.tied_states, self.gaussians
+                ),
+            ),
+            (
+                "estimator",
+                if widths.is_empty() {
+                    "mixtures".into()
+                } else {
+                    format!("network {}", widths.join("-"))
+                },
+            ),
             ("speakers", speakers.into()),
             ("language weight", format!("{language:.1}, with a word penalty of {word_penalty:.1}")),
         ]
@@ -67,7 +84,9 @@ impl SpeechRecogniser {
             words: model.lexicon.words().len(),
             units: model.phones.all().len(),
             tied_states,
-            gaussians: (0..tied_states).map(|at| model.mixtures.component_count(DensityId::new(at))).sum(),
+            gaussians: (0..tied_states)
+                .map(|at| model.mixtures.component_count(DensityId::new(at)))
+                .sum(),
             layers: network.map_or_else(Vec::new, |own| own.estimator().network().widths()),
             speaker_adaptive: model.adaptive_mixtures.is_some(),
             adapted: model.speaker.is_some(),
@@ -85,7 +104,10 @@ impl SpeechRecogniser {
         };
         let member = |Phone { name, automaton, trees }: &Phone| {
             let mixtures = Mixtures::new(trees.iter().map(pooled).collect())?;
-            Ok(Member::new(name, Hmm::new(automaton.clone(), hmm_emissions::Family::from(mixtures))?))
+            Ok(Member::new(
+                name,
+                Hmm::new(automaton.clone(), hmm_emissions::Family::from(mixtures))?,
+            ))
         };
         Ok(ModelSet { members: self.model.phones.all().iter().map(member).collect::<Result<_>>()? })
     }

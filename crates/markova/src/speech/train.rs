@@ -53,7 +53,9 @@ impl SpeechRecogniser {
         let texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
         let (lexicon, units) = settings.vocabulary.settle(texts)?;
         if settings.vocabulary == Vocabulary::Auto && units == Units::Phones {
-            watch(Event::Note("most words are too rare for models of their own, so letters are the units".into()));
+            watch(Event::Note(
+                "most words are too rare for models of their own, so letters are the units".into(),
+            ));
         }
         let usable = usable(corpus, &lexicon, watch)?;
         let front_end = front_end(&usable)?;
@@ -68,17 +70,24 @@ impl SpeechRecogniser {
         };
         let checkpoint = settings.checkpoint.as_deref().map(|path| Checkpoint::new(path, &trainer));
         let (model, too_short) = run(&trainer, checkpoint.as_ref(), watch)?;
-        let too_short: Vec<_> = too_short.iter().filter_map(|&index| Some(&usable.get(index)?.0.id)).collect();
+        let too_short: Vec<_> =
+            too_short.iter().filter_map(|&index| Some(&usable.get(index)?.0.id)).collect();
         if !too_short.is_empty() {
             let listed = some_of(too_short.iter());
-            watch(Event::Note(format!("left out as silent or too short for their transcripts: {listed}")));
+            watch(Event::Note(format!(
+                "left out as silent or too short for their transcripts: {listed}"
+            )));
         }
         Self::new(model)
     }
 }
 
 /// Runs the stages that are still to do, and gives the model and the examples that it left out.
-fn run(trainer: &Trainer, checkpoint: Option<&Checkpoint>, watch: Watch) -> Result<(SpeechModel, Vec<usize>)> {
+fn run(
+    trainer: &Trainer,
+    checkpoint: Option<&Checkpoint>,
+    watch: Watch,
+) -> Result<(SpeechModel, Vec<usize>)> {
     let stages = trainer.stages();
     let resumed = checkpoint.map(Checkpoint::resume).transpose()?.flatten();
     let (mut model, done) = resumed.map_or((None, 0), |(model, done)| (Some(model), done));
@@ -98,17 +107,25 @@ fn run(trainer: &Trainer, checkpoint: Option<&Checkpoint>, watch: Watch) -> Resu
 }
 
 /// The utterances all of whose words are known, with those words.
-fn usable<'a>(corpus: &'a Corpus, lexicon: &Lexicon, watch: Watch) -> Result<Vec<(&'a Utterance, Vec<WordId>)>> {
+fn usable<'a>(
+    corpus: &'a Corpus,
+    lexicon: &Lexicon,
+    watch: Watch,
+) -> Result<Vec<(&'a Utterance, Vec<WordId>)>> {
     let (mut usable, mut bare, mut unknown) = (Vec::new(), Vec::new(), BTreeMap::<_, usize>::new());
     for utterance in &corpus.utterances {
         match utterance.text.as_deref().map(|text| transcript::words(text, lexicon)) {
             Some(Ok(words)) => usable.push((utterance, words)),
-            Some(Err(words)) => words.into_iter().for_each(|word| *unknown.entry(word).or_default() += 1),
+            Some(Err(words)) => {
+                words.into_iter().for_each(|word| *unknown.entry(word).or_default() += 1)
+            }
             None => bare.push(&utterance.id),
         }
     }
     if bare.len() == corpus.utterances.len() {
-        return refuse("no recording has a transcript; give a manifest with the columns audio and text");
+        return refuse(
+            "no recording has a transcript; give a manifest with the columns audio and text",
+        );
     }
     if !bare.is_empty() {
         watch(Event::Note(format!("left out for having no transcript: {}", some_of(bare.iter()))));
@@ -116,10 +133,13 @@ fn usable<'a>(corpus: &'a Corpus, lexicon: &Lexicon, watch: Watch) -> Result<Vec
     if !unknown.is_empty() {
         let mut unknown: Vec<_> = unknown.into_iter().collect();
         unknown.sort_by_key(|&(_, uses)| std::cmp::Reverse(uses));
-        let listed: Vec<_> = unknown.iter().map(|(word, uses)| format!("{word} ({uses})")).collect();
+        let listed: Vec<_> =
+            unknown.iter().map(|(word, uses)| format!("{word} ({uses})")).collect();
         let (all, listed) = (corpus.utterances.len() - bare.len(), listed.join(", "));
         let lost = all - usable.len();
-        watch(Event::Note(format!("{lost} of {all} utterances are left out for words that the lexicon lacks: {listed}")));
+        watch(Event::Note(format!(
+            "{lost} of {all} utterances are left out for words that the lexicon lacks: {listed}"
+        )));
     }
     if usable.is_empty() {
         return refuse("every transcript has a word that the lexicon lacks");
@@ -130,27 +150,47 @@ fn usable<'a>(corpus: &'a Corpus, lexicon: &Lexicon, watch: Watch) -> Result<Vec
 /// The front end for the median sample rate; none, if the files hold features.
 fn front_end(usable: &[(&Utterance, Vec<WordId>)]) -> Result<Option<FrontEnd>> {
     let Signal::Audio(first) = usable[0].0.load()? else { return Ok(None) };
-    let rate = |(utterance, _): &(&Utterance, _)| AudioReader::open(&utterance.path).map_or(first.rate, |own| own.rate());
+    let rate = |(utterance, _): &(&Utterance, _)| {
+        AudioReader::open(&utterance.path).map_or(first.rate, |own| own.rate())
+    };
     let mut rates: Vec<_> = usable.par_iter().map(rate).collect();
     rates.sort_unstable();
     Ok(Some(FrontEnd::at_rate(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))?))
 }
 
 /// An example for each utterance, in order, and then the noisy copies.
-fn examples(usable: &[(&Utterance, Vec<WordId>)], front_end: Option<&FrontEnd>, seed: u64) -> Result<Vec<Example>> {
-    let speakers: BTreeSet<_> = usable.iter().filter_map(|(utterance, _)| utterance.speaker.as_ref()).collect();
+fn examples(
+    usable: &[(&Utterance, Vec<WordId>)],
+    front_end: Option<&FrontEnd>,
+    seed: u64,
+) -> Result<Vec<Example>> {
+    let speakers: BTreeSet<_> =
+        usable.iter().filter_map(|(utterance, _)| utterance.speaker.as_ref()).collect();
     let speakers: Vec<_> = speakers.into_iter().collect();
     let read = |(index, (utterance, words)): (usize, &(&Utterance, Vec<WordId>))| {
         let signal = utterance.load()?;
-        let speaker = utterance.speaker.as_ref().and_then(|name| speakers.binary_search(&name).ok());
+        let speaker =
+            utterance.speaker.as_ref().and_then(|name| speakers.binary_search(&name).ok());
         let frames = Recording::new(utterance, &signal, front_end)?.frames;
-        let (original, mut copies) = (Example { frames, words: words.clone(), speaker, copy_of: None }, Vec::new());
-        if let (Signal::Audio(audio), Some(front_end), 1..) = (&signal, front_end, original.frames.nrows()) {
+        let (original, mut copies) =
+            (Example { frames, words: words.clone(), speaker, copy_of: None }, Vec::new());
+        if let (Signal::Audio(audio), Some(front_end), 1..) =
+            (&signal, front_end, original.frames.nrows())
+        {
             let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ index as u64);
-            for (share, samples, words) in [(hmm_speech::knob("NOISY", NOISY_SHARE), &audio.samples[..], &words[..]), (NOISE_SHARE, &[], &[])] {
+            for (share, samples, words) in [
+                (hmm_speech::knob("NOISY", NOISY_SHARE), &audio.samples[..], &words[..]),
+                (NOISE_SHARE, &[], &[]),
+            ] {
                 if rng.random_bool(share) {
-                    let frames = front_end.extract(&noisy_copy(samples, audio.rate, rng), audio.rate)?;
-                    copies.push(Example { frames, words: words.to_vec(), speaker, copy_of: Some(index) });
+                    let frames =
+                        front_end.extract(&noisy_copy(samples, audio.rate, rng), audio.rate)?;
+                    copies.push(Example {
+                        frames,
+                        words: words.to_vec(),
+                        speaker,
+                        copy_of: Some(index),
+                    });
                 }
             }
         }
@@ -160,7 +200,10 @@ fn examples(usable: &[(&Utterance, Vec<WordId>)], front_end: Option<&FrontEnd>, 
     let (mut examples, copies): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
     let expected = examples[0].frames.ncols();
     if let Some(index) = examples.iter().position(|example| example.frames.ncols() != expected) {
-        let reason = format!("it has {} columns, but the first has {expected}", examples[index].frames.ncols());
+        let reason = format!(
+            "it has {} columns, but the first has {expected}",
+            examples[index].frames.ncols()
+        );
         return Err(usable[index].0.error(reason).into());
     }
     examples.extend(copies.into_iter().flatten());

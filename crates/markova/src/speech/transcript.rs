@@ -21,15 +21,22 @@ pub(super) fn bare(token: &str) -> String {
 
 /// Each word of a transcript as it was typed, with the lexicon's word for it. Its exact spelling is
 /// tried first; punctuation that stands alone is no word.
-pub(super) fn look_up<'a>(text: &'a str, lexicon: &Lexicon) -> impl Iterator<Item = (&'a str, Option<WordId>)> {
+pub(super) fn look_up<'a>(
+    text: &'a str,
+    lexicon: &Lexicon,
+) -> impl Iterator<Item = (&'a str, Option<WordId>)> {
     let find = |token| (token, lexicon.find(token).or_else(|| lexicon.find(&bare(token))));
     tokens(text).map(find).filter(|(token, word)| word.is_some() || !bare(token).is_empty())
 }
 
 /// A transcript's words, or else those that the lexicon lacks.
 pub(super) fn words(text: &str, lexicon: &Lexicon) -> Result<Vec<WordId>, Vec<String>> {
-    let unknown = || look_up(text, lexicon).filter(|(_, word)| word.is_none()).map(|(token, _)| bare(token));
-    look_up(text, lexicon).map(|(_, word)| word).collect::<Option<_>>().ok_or_else(|| unknown().collect())
+    let unknown =
+        || look_up(text, lexicon).filter(|(_, word)| word.is_none()).map(|(token, _)| bare(token));
+    look_up(text, lexicon)
+        .map(|(_, word)| word)
+        .collect::<Option<_>>()
+        .ok_or_else(|| unknown().collect())
 }
 
 /// Gives utterances the words that a file of labels, such as an MLF or a CTM, has under their ids.
@@ -37,7 +44,8 @@ pub fn add_transcripts(corpus: &mut Corpus, path: impl AsRef<Path>) -> Result<()
     let transcripts = read_labels(&path)?;
     let by_id: HashMap<_, _> = transcripts.iter().rev().map(|one| (&one.id, one)).collect();
     if !corpus.utterances.iter().any(|utterance| by_id.contains_key(&utterance.id)) {
-        let reason = format!("it names none of the recordings, such as {:?}", corpus.utterances[0].id);
+        let reason =
+            format!("it names none of the recordings, such as {:?}", corpus.utterances[0].id);
         return Err(hmm_io::Error::new(reason).in_file(path).into());
     }
     for utterance in &mut corpus.utterances {

@@ -44,7 +44,7 @@ pub struct Audio {
 impl Audio {
     /// Reads WAV, FLAC, MP3, Ogg Vorbis, AIFF, NIST SPHERE or an HTK waveform.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        AudioReader::open(path)?.gather(|block| Some(block))
+        AudioReader::open(path)?.gather(Some)
     }
 
     /// Its length in seconds.

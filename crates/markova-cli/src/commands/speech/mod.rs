@@ -39,7 +39,11 @@ impl WordFiles {
     }
 
     /// Every file that a command reads, so that it writes over none.
-    pub fn inputs<'a>(&'a self, named: impl IntoIterator<Item = &'a PathBuf>, corpus: &'a Corpus) -> Vec<&'a Path> {
+    pub fn inputs<'a>(
+        &'a self,
+        named: impl IntoIterator<Item = &'a PathBuf>,
+        corpus: &'a Corpus,
+    ) -> Vec<&'a Path> {
         let recordings = corpus.utterances.iter().map(|utterance| &utterance.path);
         let named = named.into_iter().chain(&self.lexicon).chain(&self.transcripts);
         named.chain(recordings).map(PathBuf::as_path).collect()
@@ -51,13 +55,18 @@ impl WordFiles {
         let bytes = if model.is_dir() { Vec::new() } else { markova::io::read_bytes(model)? };
         if SpeechRecogniser::is_file(&bytes) {
             let recogniser = SpeechRecogniser::from_bytes(model, &bytes)?;
-            let extended = self.lexicon.iter().try_fold(recogniser, SpeechRecogniser::with_words)?;
+            let extended =
+                self.lexicon.iter().try_fold(recogniser, SpeechRecogniser::with_words)?;
             return Ok((extended, self.corpus(rest)?));
         }
         if Recogniser::is_file(&bytes) {
-            bail!("{}: it recognises labelled sequences, not speech; train one on recordings", model.display());
+            bail!(
+                "{}: it recognises labelled sequences, not speech; train one on recordings",
+                model.display()
+            );
         }
-        let paths: Vec<_> = [model].into_iter().chain(rest[..more].iter().map(PathBuf::as_path)).collect();
+        let paths: Vec<_> =
+            [model].into_iter().chain(rest[..more].iter().map(PathBuf::as_path)).collect();
         let set = ModelSet::load(&Content::files(&paths)?)?;
         let Some(dictionary) = &self.lexicon else {
             bail!("{}: phone models need a dictionary; name it with --lexicon", model.display());

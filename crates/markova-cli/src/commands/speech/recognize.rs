@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use markova::io::Cell;
-use markova::io::speech::{Corpus, Label, Tier, Transcript, Utterance, name_parts, write_ctm, write_mlf};
+use markova::io::speech::{
+    Corpus, Label, Tier, Transcript, Utterance, name_parts, write_ctm, write_mlf,
+};
 use markova::recogniser::Confusion;
 use markova::speech::errors::{WordErrors, interval};
 use markova::speech::{Beam, Decoding, Grammar, Language, Reading, SpeechRecogniser, Weights};
@@ -63,7 +65,12 @@ impl Options {
             language: self.lm_weight.unwrap_or(usual.language),
             word_penalty: self.word_penalty.unwrap_or(usual.word_penalty),
         };
-        Decoding { grammar, weights, beam: Beam::for_weights(weights).widened(self.widen.into()), sentences }
+        Decoding {
+            grammar,
+            weights,
+            beam: Beam::for_weights(weights).widened(self.widen.into()),
+            sentences,
+        }
     }
 }
 
@@ -88,18 +95,26 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     let Arguments { model, data, nbest, output, plot, speech: options, .. } = arguments;
     let (recogniser, mut corpus) = options.files.open(model, data)?;
     let named = [model].into_iter().chain(data).chain(&options.lm);
-    destination::check(&[output.as_deref(), plot.as_deref()], &options.files.inputs(named, &corpus))?;
+    destination::check(
+        &[output.as_deref(), plot.as_deref()],
+        &options.files.inputs(named, &corpus),
+    )?;
     if options.no_adapt {
         corpus.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
     }
     let (grammar, note) = recogniser.grammar(&options.language())?;
     note.into_iter().for_each(progress::note);
-    let answers = recognise(&recogniser, &corpus, &options.decoding(recogniser.model().weights, &grammar, nbest.get()))?;
+    let answers = recognise(
+        &recogniser,
+        &corpus,
+        &options.decoding(recogniser.model().weights, &grammar, nbest.get()),
+    )?;
 
     plot.iter().try_for_each(|path| plot_confusions(&answers, path))?;
     output.iter().try_for_each(|path| write(&answers, path))?;
     let errors: Vec<_> = answers.iter().filter_map(|answer| answer.errors).collect();
-    let score = (!errors.is_empty()).then(|| (errors.iter().copied().sum(), interval(&errors, global.seed)));
+    let score = (!errors.is_empty())
+        .then(|| (errors.iter().copied().sum(), interval(&errors, global.seed)));
     if global.json {
         return print_json(&json(&answers, score));
     }
@@ -108,16 +123,26 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     if parts.is_empty() { Ok(()) } else { print(parts.join("\n\n")) }
 }
 
-fn recognise<'a>(recogniser: &SpeechRecogniser, corpus: &'a Corpus, decoding: &Decoding) -> Result<Vec<Answer<'a>>> {
+fn recognise<'a>(
+    recogniser: &SpeechRecogniser,
+    corpus: &'a Corpus,
+    decoding: &Decoding,
+) -> Result<Vec<Answer<'a>>> {
     let bar = progress::bar("recognising", corpus.utterances.len() as u64);
     let found = recogniser.recognise(corpus, decoding, &|count| bar.inc(count as u64))?;
     drop(bar);
     let answer = |(utterance, readings): (&'a Utterance, Vec<Reading>)| {
         if readings.is_empty() {
-            progress::note(utterance.error("it is silent, or too short for any sentence of the language model"));
+            progress::note(
+                utterance
+                    .error("it is silent, or too short for any sentence of the language model"),
+            );
         }
         let answer = Answer { utterance, readings, errors: None };
-        Answer { errors: utterance.text.as_ref().map(|truth| recogniser.errors(truth, answer.text())), ..answer }
+        Answer {
+            errors: utterance.text.as_ref().map(|truth| recogniser.errors(truth, answer.text())),
+            ..answer
+        }
     };
     Ok(corpus.utterances.iter().zip(found).map(answer).collect())
 }
@@ -136,11 +161,20 @@ fn plot_confusions(answers: &[Answer], path: &Path) -> Result<()> {
 const HEADER: [&str; 5] = ["utterance", "rank", "hypothesis", "confidence", "truth"];
 
 /// A row for each reading, and an empty one for an utterance that has none.
-fn rows<'a>(answers: &'a [Answer]) -> impl Iterator<Item = (&'a str, usize, &'a str, f64, &'a str)> {
+fn rows<'a>(
+    answers: &'a [Answer],
+) -> impl Iterator<Item = (&'a str, usize, &'a str, f64, &'a str)> {
     answers.iter().flat_map(|Answer { utterance, readings, .. }| {
         (0..readings.len().max(1)).map(|rank| {
-            let (text, confidence) = readings.get(rank).map_or(("", 0.0), |own| (&*own.text, own.confidence));
-            (&*utterance.id, rank + 1, text, confidence, utterance.text.as_deref().unwrap_or_default())
+            let (text, confidence) =
+                readings.get(rank).map_or(("", 0.0), |own| (&*own.text, own.confidence));
+            (
+                &*utterance.id,
+                rank + 1,
+                text,
+                confidence,
+                utterance.text.as_deref().unwrap_or_default(),
+            )
         })
     })
 }
@@ -149,11 +183,20 @@ fn table(answers: &[Answer]) -> Table {
     let has_truth = answers.iter().any(|answer| answer.errors.is_some());
     let has_ranks = answers.iter().any(|answer| answer.readings.len() > 1);
     let shown = |cells: [String; 5]| {
-        cells.into_iter().zip([true, has_ranks, true, true, has_truth]).filter_map(|(cell, shown)| shown.then_some(cell))
+        cells
+            .into_iter()
+            .zip([true, has_ranks, true, true, has_truth])
+            .filter_map(|(cell, shown)| shown.then_some(cell))
     };
     let mut table = Table::new(shown(HEADER.map(String::from)));
     for (id, rank, text, confidence, truth) in rows(answers) {
-        table.row(shown([id.into(), rank.to_string(), text.into(), format!("{confidence:.3}"), truth.into()]));
+        table.row(shown([
+            id.into(),
+            rank.to_string(),
+            text.into(),
+            format!("{confidence:.3}"),
+            truth.into(),
+        ]));
     }
     table
 }

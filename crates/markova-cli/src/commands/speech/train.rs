@@ -6,7 +6,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use markova::recogniser::Estimator;
-use markova::speech::{Event, SpeechRecogniser, SpeechSettings, Stage, Vocabulary, apply_rules, read_lexicon};
+use markova::speech::{
+    Event, SpeechRecogniser, SpeechSettings, Stage, Vocabulary, apply_rules, read_lexicon,
+};
 
 use super::WordFiles;
 use crate::{Global, destination, progress};
@@ -54,13 +56,25 @@ impl Options {
     }
 }
 
-pub fn run(data: &PathBuf, output: &Path, estimator: Estimator, options: &Options, global: &Global) -> Result<()> {
+pub fn run(
+    data: &PathBuf,
+    output: &Path,
+    estimator: Estimator,
+    options: &Options,
+    global: &Global,
+) -> Result<()> {
     let corpus = options.files.corpus(std::slice::from_ref(data))?;
     // A device or a pipe has no place beside it for a checkpoint.
-    let checkpoint = (output.is_file() || !output.exists()).then(|| output.with_added_extension("checkpoint"));
+    let checkpoint =
+        (output.is_file() || !output.exists()).then(|| output.with_added_extension("checkpoint"));
     let inputs = options.files.inputs([data].into_iter().chain(&options.rules), &corpus);
     destination::check(&[Some(output), checkpoint.as_deref()], &inputs)?;
-    let settings = SpeechSettings { vocabulary: options.vocabulary()?, estimator, seed: global.seed, checkpoint };
+    let settings = SpeechSettings {
+        vocabulary: options.vocabulary()?,
+        estimator,
+        seed: global.seed,
+        checkpoint,
+    };
 
     let mut bar: ProgressBar = progress::spinner("reading the recordings");
     let recogniser = SpeechRecogniser::train(&corpus, &settings, &mut |event| match event {
