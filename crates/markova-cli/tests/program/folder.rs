@@ -12,12 +12,16 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), content).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
     }
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {
-        std::fs::read(self.0.path().join(name)).unwrap()
+        std::fs::read(self.path(name)).unwrap()
     }
 
     pub fn text(&self, name: &str) -> String {

@@ -7,3 +7,5 @@ mod features;
 mod fit;
 mod folder;
 mod recogniser;
+mod speech;
+mod whistles;
