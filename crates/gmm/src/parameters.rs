@@ -98,6 +98,29 @@ impl Parametric for Mixtures {
         if let Some(owner) = owners.iter().find(|owner| owner.index() >= self.densities()) {
             return Err(Error::InvalidModel(format!("there is no density {owner}")));
         }
-        Self::shaped(owners.iter().map(|&owner| self.components(owner)).collect(), self.shape())
+        if owners.is_empty() {
+            return Self::new(Vec::new());
+        }
+        // What is checked and prepared already is only copied.
+        let (values, mut bounds) = (&self.values, vec![0]);
+        let ranges = || owners.iter().map(|owner| values.range(owner.index()));
+        ranges().for_each(|range| bounds.push(bounds[bounds.len() - 1] + range.len()));
+        let pick = |all: &[f64], width: usize| {
+            let runs = ranges().map(|range| &all[range.start * width..range.end * width]);
+            runs.collect::<Vec<_>>().concat()
+        };
+        Ok(Self {
+            whitening: pick(&self.whitening, values.width()),
+            log_peaks: pick(&self.log_peaks, 1),
+            log_weights: pick(&self.log_weights, 1),
+            tables: Default::default(),
+            values: Values {
+                weights: pick(&values.weights, 1),
+                means: pick(&values.means, values.columns),
+                covariances: pick(&values.covariances, values.width()),
+                bounds,
+                ..*values
+            },
+        })
     }
 }

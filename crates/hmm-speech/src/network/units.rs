@@ -80,8 +80,13 @@ impl<'a> Units<'a> {
         }
         let rights =
             if self.depends_on_context[phone.index()] { self.phones.all().len() } else { 0 };
-        let unit_before =
-            |right| self.unit(phone, Context { left, right: PhoneId::new(right), place });
+        let mut unit = (phone, Vec::new());
+        let unit_before = |right| {
+            let context = Context { left, right: PhoneId::new(right), place };
+            unit.1.clear();
+            unit.1.extend(self.phones[phone].trees.iter().map(|tree| tree.density(context)));
+            self.id(&unit)
+        };
         let by_right: Vec<_> = (0..=rights).map(unit_before).collect();
         let mut fan = Vec::new();
         for (right, &unit) in by_right.iter().enumerate() {
@@ -92,10 +97,10 @@ impl<'a> Units<'a> {
         self.fans.entry(key).or_insert(fan.into()).clone()
     }
 
-    fn unit(&mut self, phone: PhoneId, context: Context) -> UnitId {
-        *self.ids.entry((phone, self.phones[phone].densities(context))).or_insert_with_key(|unit| {
+    fn id(&mut self, unit: &(PhoneId, Vec<DensityId>)) -> UnitId {
+        self.ids.get(unit).copied().unwrap_or_else(|| {
             self.all.push(unit.clone());
-            UnitId::new(self.all.len() - 1)
+            *self.ids.entry(unit.clone()).or_insert(UnitId::new(self.all.len() - 1))
         })
     }
 }

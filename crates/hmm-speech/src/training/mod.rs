@@ -173,9 +173,9 @@ impl Trainer<'_> {
     fn held_out(&self) -> Vec<bool> {
         let original = |index: usize| self.examples[index].copy_of.unwrap_or(index);
         let speakers: std::collections::HashSet<_> =
-            self.examples.iter().map(|one| one.speaker).collect();
+            (0..self.examples.len()).map(|index| self.examples[original(index)].speaker).collect();
         let group = |index: usize| {
-            self.examples[index]
+            self.examples[original(index)]
                 .speaker
                 .filter(|_| speakers.len() >= HELD_OUT)
                 .ok_or(original(index))

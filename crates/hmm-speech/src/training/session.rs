@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::densities::Frames;
-use super::{Trained, Trainer, Units, Watch, topology, tying};
+use super::{Example, Trained, Trainer, Units, Watch, topology, tying};
 use crate::features::splice;
 use crate::model::{Adapter, Prepared};
 use crate::transform::{Gaussians, Regression, Scatter};
@@ -208,8 +208,12 @@ impl<'a> Session<'a> {
             }
         }
         let adapt = |(_, own): (_, &Vec<usize>)| {
-            let originals =
-                own.iter().filter(|&&at| self.trainer.examples[self.members[at]].copy_of.is_none());
+            // A copy in the same voice tells nothing new of it.
+            let is_new = |&&at: &&usize| {
+                let Example { speaker, copy_of, .. } = &self.trainer.examples[self.members[at]];
+                copy_of.is_none_or(|original| self.trainer.examples[original].speaker != *speaker)
+            };
+            let originals = own.iter().filter(is_new);
             let aligned =
                 |&at: &usize| Some((&plain[at], &self.prepared[at], self.alignments[at].as_ref()?));
             let map = adapter.map(originals.filter_map(aligned))?;

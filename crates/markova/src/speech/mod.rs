@@ -20,6 +20,7 @@
 //! The rest of this module is the crate `hmm-speech`.
 
 mod checkpoint;
+mod examples;
 mod file;
 mod htk;
 mod language;

@@ -1,26 +1,21 @@
 //! Training from a corpus of files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use hmm_io::speech::{AudioReader, Corpus, Signal, Utterance};
 use hmm_speech::features::FrontEnd;
-use hmm_speech::{Example, Lexicon, SpeechModel, Stage, Trainer, Units, WordId, noisy_copy};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
+use hmm_speech::{Lexicon, SpeechModel, Stage, Trainer, Units, WordId};
 use rayon::prelude::*;
 
 use super::checkpoint::Checkpoint;
-use super::recording::Recording;
+use super::examples::examples;
 use super::{SpeechRecogniser, Vocabulary, refuse, some_of, transcript};
 use crate::Result;
 use crate::recogniser::Estimator;
 
 /// Speech has little above half this rate, so a higher one is converted to it.
 const HIGHEST_RATE: u32 = 16_000;
-/// The share of recordings that get a noisy copy, and the share that get one of noise alone.
-const NOISY_SHARE: f64 = 0.3;
-const NOISE_SHARE: f64 = 0.03;
 
 /// What to train. Every size follows from the data.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -155,57 +150,5 @@ fn front_end(usable: &[(&Utterance, Vec<WordId>)]) -> Result<Option<FrontEnd>> {
     };
     let mut rates: Vec<_> = usable.par_iter().map(rate).collect();
     rates.sort_unstable();
-    Ok(Some(FrontEnd::at_rate(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))?))
-}
-
-/// An example for each utterance, in order, and then the noisy copies.
-fn examples(
-    usable: &[(&Utterance, Vec<WordId>)],
-    front_end: Option<&FrontEnd>,
-    seed: u64,
-) -> Result<Vec<Example>> {
-    let speakers: BTreeSet<_> =
-        usable.iter().filter_map(|(utterance, _)| utterance.speaker.as_ref()).collect();
-    let speakers: Vec<_> = speakers.into_iter().collect();
-    let read = |(index, (utterance, words)): (usize, &(&Utterance, Vec<WordId>))| {
-        let signal = utterance.load()?;
-        let speaker =
-            utterance.speaker.as_ref().and_then(|name| speakers.binary_search(&name).ok());
-        let frames = Recording::new(utterance, &signal, front_end)?.frames;
-        let (original, mut copies) =
-            (Example { frames, words: words.clone(), speaker, copy_of: None }, Vec::new());
-        if let (Signal::Audio(audio), Some(front_end), 1..) =
-            (&signal, front_end, original.frames.nrows())
-        {
-            let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ index as u64);
-            for (share, samples, words) in [
-                (hmm_speech::knob("NOISY", NOISY_SHARE), &audio.samples[..], &words[..]),
-                (NOISE_SHARE, &[], &[]),
-            ] {
-                if rng.random_bool(share) {
-                    let frames =
-                        front_end.extract(&noisy_copy(samples, audio.rate, rng), audio.rate)?;
-                    copies.push(Example {
-                        frames,
-                        words: words.to_vec(),
-                        speaker,
-                        copy_of: Some(index),
-                    });
-                }
-            }
-        }
-        Ok((original, copies))
-    };
-    let read: Vec<Result<_>> = usable.par_iter().enumerate().map(read).collect();
-    let (mut examples, copies): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
-    let expected = examples[0].frames.ncols();
-    if let Some(index) = examples.iter().position(|example| example.frames.ncols() != expected) {
-        let reason = format!(
-            "it has {} columns, but the first has {expected}",
-            examples[index].frames.ncols()
-        );
-        return Err(usable[index].0.error(reason).into());
-    }
-    examples.extend(copies.into_iter().flatten());
-    Ok(examples)
+    Ok(Some(FrontEnd::new(hmm_speech::features::Settings { rate: rates[(rates.len() - 1) / 2].min(HIGHEST_RATE), cepstra: hmm_speech::knob("CEP", 13.0) as usize, filters: hmm_speech::knob("FILT", 23.0) as usize, frame_ms: hmm_speech::knob("FRAME", 25.0), low_hz: hmm_speech::knob("LOW", 20.0), high_hz: Some(hmm_speech::knob("HIGH", 1.0) * f64::from(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE)) / 2.0), ..Default::default() })?))
 }

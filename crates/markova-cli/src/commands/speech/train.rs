@@ -78,7 +78,7 @@ pub fn run(
 
     let mut bar: ProgressBar = progress::spinner("reading the recordings");
     let recogniser = SpeechRecogniser::train(&corpus, &settings, &mut |event| match event {
-        Event::Note(note) => bar.suspend(|| progress::note(note)),
+        Event::Note(note) => progress::note(note),
         Event::Stage(stage, 0.0) => {
             bar.finish_and_clear();
             bar = progress::bar(task(stage), STEPS);
