@@ -26,6 +26,10 @@ pub struct Dataset {
     pub sequences: Vec<Sequence>,
     /// The name of the column that gave the sequences' ids.
     pub id_column: Option<String>,
+    /// The name of the column by which the rows were ordered.
+    pub time_column: Option<String>,
+    /// Whether it was read with [`Options::keep_rows`](crate::Options::keep_rows).
+    pub keeps_rows: bool,
     /// Each row's date, time or step number as the file spells it; missing for a step that the file
     /// leaves out. A date that several sequences share may be among the names more than once.
     pub dates: Option<Column>,

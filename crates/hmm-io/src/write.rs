@@ -142,21 +142,19 @@ pub fn segments<'a, State: PartialEq>(
     })
 }
 
-/// Writes the [`segments`] atomically as BED: the sequence's id, the start counted from 0, the end
-/// and the state's name.
+/// Writes the [`segments`] as BED: the sequence's id, the start counted from 0, the end and the
+/// state's name.
 pub fn write_bed<State: PartialEq, Name: Display>(
-    path: impl AsRef<Path>,
+    out: &mut dyn std::io::Write,
     data: &Dataset,
     states: &[State],
     name: impl Fn(&State) -> Name,
-) -> Result<()> {
+) -> std::io::Result<()> {
     let field = |text: String| text.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
-    write_atomically(path, |file| {
-        segments(data, states).try_for_each(|Segment { sequence, rows, state }| {
-            let whole = &data.sequences[sequence];
-            let id = field(whole.id.clone().unwrap_or_else(|| format!("sequence{}", sequence + 1)));
-            let (start, end) = (rows.start - whole.rows.start, rows.end - whole.rows.start);
-            writeln!(file, "{id}\t{start}\t{end}\t{}", field(name(state).to_string()))
-        })
+    segments(data, states).try_for_each(|Segment { sequence, rows, state }| {
+        let whole = &data.sequences[sequence];
+        let id = field(whole.id.clone().unwrap_or_else(|| format!("sequence{}", sequence + 1)));
+        let (start, end) = (rows.start - whole.rows.start, rows.end - whole.rows.start);
+        writeln!(out, "{id}\t{start}\t{end}\t{}", field(name(state).to_string()))
     })
 }

@@ -10,6 +10,9 @@ use crate::graph::{Direction, Graph};
 use crate::outline::refuse_too_large;
 use crate::{Measure, Outline, Result, Settings, Words, length, radius, series};
 
+/// A larger ln κ would round away the overlaps from which it is subtracted.
+const MOST_LOG_KAPPA: f64 = 1e6;
+
 /// Gives ln ∫ Πᵢ·Πⱼ for the densities of two models, named by their positions.
 type Overlaps<'a> = Box<dyn Fn(usize, usize) -> Result<Array2<f64>> + Send + Sync + 'a>;
 
@@ -74,8 +77,10 @@ impl<'a> Comparison<'a> {
         let models: Vec<_> = outlines.into_iter().zip(graphs).map(prepare).collect();
         let squares = models.iter().flat_map(|model| &model.densities).map(|(_, log)| 2.0 * log);
         let log_kappa = settings.log_kappa.unwrap_or_else(|| squares.fold(0.0, f64::max));
-        if !log_kappa.is_finite() {
-            return unsupported("κ must be a positive, finite number");
+        if !(-MOST_LOG_KAPPA..=MOST_LOG_KAPPA).contains(&log_kappa) {
+            return unsupported(format!(
+                "κ must be a positive number whose logarithm is within ±{MOST_LOG_KAPPA}"
+            ));
         }
         Ok(Self { models, overlaps: Box::new(log_overlaps), words, log_kappa })
     }

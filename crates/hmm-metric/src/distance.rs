@@ -145,7 +145,7 @@ impl Measure {
 
 fn cosine(a: Square, b: Square, log_cross: f64) -> f64 {
     if log_cross == f64::NEG_INFINITY {
-        return if a.log.max(b.log) == f64::NEG_INFINITY { 0.0 } else { f64::INFINITY };
+        return f64::INFINITY;
     }
     let value = f64::midpoint(a.log, b.log) - log_cross;
     if value > a.rounding + b.rounding { value } else { 0.0 }

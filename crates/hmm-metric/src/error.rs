@@ -13,7 +13,7 @@ pub enum Error {
     /// The sum over all words is infinite, or within rounding of being so.
     #[error(
         "the sum over all words diverges, because densities exceed κ or chances add up to more \
-         than 1: leave κ to its default, or compare words of one length"
+         than 1: give a larger κ, correct the chances, or compare words of one length"
     )]
     Divergent,
     /// An iteration used up its steps without proving a result.

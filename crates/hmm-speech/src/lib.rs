@@ -42,7 +42,7 @@ mod transform;
 pub use alignment::{AlignedPhone, AlignedWord, Alignment};
 pub use grammar::{Grammar, Link, NGramCounts, NGrams};
 pub use id::{PhoneId, WordId};
-pub use lexicon::{Lexicon, Pronunciation, Rewrite, Word};
+pub use lexicon::{Lexicon, Pronunciation, Rewrite, Word, bare};
 pub use model::{Decoding, Heard, SpeechModel};
 pub use network::Weights;
 pub use phones::{Context, Phone, Phones, Place, Question, Tree};

@@ -1,7 +1,5 @@
 //! What `distance` and `cluster` share: how models are compared, and all pairs of them.
 
-use std::path::Path;
-
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use markova::metric::{self, Comparison, DistanceMatrix, Measure, Sampling, Settings, Words};
@@ -9,7 +7,7 @@ use markova::set::{Comparable, ModelSet};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::output::{json_number, significant};
+use crate::output::{from_log, json_number};
 use crate::progress;
 
 /// How to compare models.
@@ -79,7 +77,7 @@ pub struct Subjects {
     pub measure: Yardstick,
     pub settings: Settings,
     pub sampling: Sampling,
-    smoothing: f64,
+    pub smoothing: f64,
 }
 
 impl CompareOptions {
@@ -94,7 +92,7 @@ impl CompareOptions {
         drop(set);
         comparable.notes().iter().for_each(progress::note);
         let smoothing =
-            self.smoothing.unwrap_or(if comparable.is_gaussian() { smoothing } else { 0.0 });
+            self.smoothing.unwrap_or(if comparable.has_gaussians() { smoothing } else { 0.0 });
         let words =
             if self.per_step { Some(Words::PerStep) } else { self.length.map(Words::Length) };
         let length = self.length.unwrap_or(Sampling::default().length);
@@ -192,26 +190,4 @@ impl Subjects {
             basis.phrases.join(", ")
         )
     }
-}
-
-/// A number for people from its logarithm, even beyond the range of an `f64`.
-pub fn from_log(log: f64, digits: usize) -> String {
-    if log.exp().is_normal() || !log.is_finite() {
-        return significant(log.exp(), digits);
-    }
-    let power = log / std::f64::consts::LN_10;
-    format!("{}e{}", significant(10f64.powf(power - power.floor()), digits), power.floor())
-}
-
-/// Whether an output file is to be JSON.
-pub fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-}
-
-/// Writes what `--json` prints.
-pub fn write_json(path: &Path, object: &impl Serialize) -> Result<()> {
-    Ok(markova::io::write_atomically(path, |file| {
-        serde_json::to_writer(&mut *file, object)?;
-        writeln!(file)
-    })?)
 }

@@ -146,6 +146,11 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
+/// Whether an output file is to be JSON.
+pub fn is_json(path: &Path) -> bool {
+    has_extension(path, "json")
+}
+
 /// Refuses a name that promises a format which is not written.
 pub fn check_name(path: Option<&Path>) -> Result<()> {
     const FOREIGN: [&str; 9] = ["npy", "npz", "xlsx", "xls", "parquet", "gz", "svg", "fa", "fasta"];

@@ -86,6 +86,11 @@ pub struct Global {
     threads: Option<NonZeroU16>,
 }
 
+/// A mistake in the arguments that clap could not see.
+fn misuse(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+}
+
 /// More threads than any machine has cores would only exhaust its memory.
 const MAX_THREADS: usize = 1024;
 

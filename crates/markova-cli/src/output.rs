@@ -128,6 +128,15 @@ impl Display for Table {
     }
 }
 
+/// A number for people from its logarithm, even beyond the range of an `f64`.
+pub fn from_log(log: f64, digits: usize) -> String {
+    if log.exp().is_normal() || !log.is_finite() {
+        return significant(log.exp(), digits);
+    }
+    let power = log / std::f64::consts::LN_10;
+    format!("{}e{}", significant(10f64.powf(power - power.floor()), digits), power.floor())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

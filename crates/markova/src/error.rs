@@ -3,6 +3,9 @@
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// An impossible step is shown with its values if it has no more than this.
+const MOST_VALUES_SHOWN: usize = 6;
+
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -39,7 +42,17 @@ impl Error {
             hmm_core::Error::Impossible { sequence, step } if *sequence < data.sequences.len() => {
                 let rows = &data.sequences[*sequence].rows;
                 let row = step.map_or(rows.end - 1, |step| rows.start + step);
-                data.error_at(row, None, error.to_string())
+                let value = |column: &hmm_io::Column| {
+                    Some(format!("{} is {}", column.name, column.text(row)?))
+                };
+                let values: Vec<_> = data.columns.iter().filter_map(value).collect();
+                let reason = match values.len() {
+                    1..=MOST_VALUES_SHOWN if step.is_some() => {
+                        format!("{error}, where {}", values.join(", "))
+                    }
+                    _ => error.to_string(),
+                };
+                data.error_at(row, None, reason)
             }
             _ => hmm_io::Error::new(error.to_string()).in_file(&data.path),
         })

@@ -1,6 +1,7 @@
 //! Sequences drawn from a model, as a table.
 
-use hmm_core::{Drawn, Outcome};
+use hmm_core::{Drawn, Dynamics, Emission, Outcome};
+use hmm_emissions::Family;
 use hmm_io::{Column, Symbols};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -39,12 +40,30 @@ impl Model {
         if count.saturating_mul(if ends { 1 } else { length.max(1) }) > room {
             return Err(too_large().into());
         }
+        let centres = self.centres();
         draw(count, seed, |_, rng| {
-            let drawn = self.hmm.sample(length.min(room + 1), rng);
+            let mut drawn = self.hmm.sample(length.min(room + 1), rng);
+            centres
+                .iter()
+                .for_each(|&(column, centre)| drawn.frames.column_mut(column).fill(centre));
             let kept = if drawn.outcome == Outcome::Hung { 0 } else { drawn.states.len() };
             room = room.checked_sub(kept).ok_or_else(too_large)?;
             Ok(drawn)
         })
+    }
+
+    /// The column of each regressor and covariate, with its centre.
+    fn centres(&self) -> Vec<(usize, f64)> {
+        let (emission, mut all) = (self.hmm.emission(), Vec::new());
+        for (columns, part) in emission.parts() {
+            if let Family::Regression(own) = part {
+                all.extend(columns.zip(own.centre().to_vec()).skip(own.responses()));
+            }
+        }
+        if let Dynamics::Covariates(covariates) = self.hmm.dynamics() {
+            all.extend((emission.columns()..).zip(covariates.centre.iter().copied()));
+        }
+        all
     }
 
     /// Draws a sequence like each of `inputs`: as long, and with its regressors and covariates.
@@ -117,7 +136,9 @@ impl Sampled {
                 Symbols { names: alphabet.to_vec(), codes: codes.collect() },
             );
         }
-        if !model.takes_returns(column) {
+        if model.takes_degrees(column) {
+            return Column::of_numbers(name, each.flatten().map(f64::to_degrees).collect());
+        } else if !model.takes_returns(column) {
             return Column::of_numbers(name, each.flatten().collect());
         }
         let prices = each.flat_map(|changes| {

@@ -62,7 +62,8 @@ impl Criteria {
         self.parameters as f64 * (self.observations.max(1) as f64).ln() - 2.0 * self.log_likelihood
     }
 
-    fn by(&self, criterion: Criterion) -> f64 {
+    /// One or the other.
+    pub fn by(&self, criterion: Criterion) -> f64 {
         match criterion {
             Criterion::Aic => self.aic(),
             Criterion::Bic => self.bic(),

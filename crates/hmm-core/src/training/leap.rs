@@ -12,15 +12,25 @@ const SHORTEST: f64 = 1.3;
 /// No logarithm moves further than this, since a chance that is crushed recovers only slowly.
 const MOST_LOG_CHANGE: f64 = 3.0;
 
+/// A coordinate that changes by less than this share has not moved.
+const ROUNDING: f64 = 1e-9;
+
 /// A model ahead of the plain update.
-pub(super) struct Leap<E> {
+pub(super) struct Leap<'a, E: Learn> {
+    /// Coordinates around the plain update.
+    chart: Chart<'a, E>,
     pub model: Hmm<E>,
     /// α.
     pub length: f64,
 }
 
-impl<E: Learn> Leap<E> {
-    pub fn along([first, second, third]: [&Hmm<E>; 3], rule: &Rule<E>, reach: f64) -> Option<Self> {
+impl<'a, E: Learn> Leap<'a, E> {
+    pub fn along(
+        [first, second]: [&Hmm<E>; 2],
+        third: &'a Hmm<E>,
+        rule: &'a Rule<E>,
+        reach: f64,
+    ) -> Option<Self> {
         let chart = Chart::new(third, rule).ok()?;
         let (first, second) = (chart.locate(first)?, chart.locate(second)?);
         let steps = || {
@@ -47,6 +57,19 @@ impl<E: Learn> Leap<E> {
                 let most = if *scale == Scale::Units { f64::INFINITY } else { MOST_LOG_CHANGE };
                 from + change.clamp(-most, most)
             });
-        Some(Self { model: chart.model(&ahead.collect::<Vec<_>>()).ok()?, length })
+        let model = chart.model(&ahead.collect::<Vec<_>>()).ok()?;
+        Some(Self { chart, model, length })
+    }
+
+    /// Whether an update of the leap's model left some value just where the leap had put it. That
+    /// value lies beyond a floor, where updates keep whatever fits better, for a user's sake.
+    pub fn is_stuck(&self, updated: &Hmm<E>) -> bool {
+        let both = self.chart.locate(&self.model).zip(self.chart.locate(updated));
+        both.is_some_and(|(leapt, updated)| {
+            let mut all = leapt.iter().zip(updated).zip(self.chart.origin());
+            all.any(|((leapt, updated), plain)| {
+                *leapt == updated && (leapt - plain).abs() > ROUNDING * plain.abs().max(1.0)
+            })
+        })
     }
 }

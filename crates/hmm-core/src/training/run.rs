@@ -99,7 +99,7 @@ impl<'a, E: Learn> Run<'a, E> {
         let next = self.at.model.update(&self.at.statistics, self.rule)?;
         let before = self.before.take();
         let leap = before.zip(self.reach).and_then(|(before, reach)| {
-            Leap::along([&before, &self.at.model, &next], self.rule, reach)
+            Leap::along([&before, &self.at.model], &next, self.rule, reach)
         });
         let is_plain = leap.is_none();
         let point = match leap.and_then(|leap| self.land(leap)) {
@@ -124,13 +124,12 @@ impl<'a, E: Learn> Run<'a, E> {
         Point::new(model, self.data, self.training.alignment, self.rule)
     }
 
-    /// Follows a leap with a plain update, which restores any floor that it crossed, and keeps the
-    /// result if it gains.
+    /// Follows a leap with a plain update, and keeps the result if it gains and crosses no floor.
     fn land(&mut self, leap: Leap<E>) -> Option<Point<E>> {
         let landed = (leap.model.statistics(self.data, Alignment::Soft))
             .and_then(|statistics| self.point(leap.model.update(&statistics, self.rule)?))
             .ok()
-            .filter(|point| point.objective >= self.at.objective)
+            .filter(|point| point.objective >= self.at.objective && !leap.is_stuck(&point.model))
             .filter(|point| point.statistics.left_out == self.report.left_out);
         self.reach = self.reach.map(|reach| match landed {
             Some(_) => reach.max(leap.length * STRIDE),

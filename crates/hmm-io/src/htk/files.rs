@@ -67,6 +67,12 @@ impl ModelSet {
             .for_each(|(at, model)| positions.entry(&model.name).or_default().push(at));
         let (mut used, mut seen) = (vec![false; self.models.len()], HashSet::new());
         for list in lists {
+            // A list beside some of the models is about those alone.
+            let is_own = |&model: &usize| {
+                let place = self.models[model].place.as_ref();
+                place.is_some_and(|(path, _)| path.parent() == list.path.parent())
+            };
+            let has_own = (0..self.models.len()).any(|model| is_own(&model));
             for (line, text) in
                 numbered_lines(list.text).filter(|(_, text)| !text.trim().is_empty())
             {
@@ -78,9 +84,12 @@ impl ModelSet {
                         quoted(&physical)
                     )
                 };
-                for &model in
-                    positions.get(&*physical).ok_or_else(|| placed(Error::new(unknown())))?
-                {
+                let named = positions.get(&*physical).into_iter().flatten().copied();
+                let named: Vec<_> = named.filter(|model| !has_own || is_own(model)).collect();
+                if named.is_empty() {
+                    return Err(placed(Error::new(unknown())));
+                }
+                for model in named {
                     used[model] = true;
                     if logical != physical && seen.insert((logical.clone(), model)) {
                         self.aliases.push((logical.clone(), model));

@@ -1,9 +1,11 @@
 //! Grouping rows into sequences, and ordering each by time.
 
+use std::cell::LazyCell;
+
 use super::body::Table;
 use super::clock::Clock;
 use super::gaps::even_step;
-use super::roles::Roles;
+use super::roles::{COUNTER_LENGTH, Roles};
 use crate::error::quoted;
 use crate::{Options, Result, Symbols};
 
@@ -56,7 +58,8 @@ impl Grouping {
                 None => Ok(grouping),
             };
         }
-        Ok(clock.and_then(|clock| whole.by_content(table, roles, clock, options)).unwrap_or(whole))
+        let by_times = clock.and_then(|clock| whole.by_times(table, roles, clock, options));
+        Ok(by_times.or_else(|| whole.by_blocks(table, roles, options)).unwrap_or(whole))
     }
 
     fn split_by(&self, table: &Table, column: usize) -> Self {
@@ -79,17 +82,14 @@ impl Grouping {
         label: Option<usize>,
         clock: Option<&Clock>,
     ) -> Self {
-        let is_run = |rows: &Vec<u32>| (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len();
         for &column in ids.iter().chain(&label) {
-            if !clock
-                .map_or_else(|| !self.sequences.iter().all(is_run), |clock| self.is_crowded(clock))
-            {
+            if !clock.map_or_else(|| !self.is_in_blocks(), |clock| self.is_crowded(clock)) {
                 break;
             }
             let finer = self.split_by(table, column);
             let is_better = match clock {
                 Some(clock) => finer.repeats(clock) < self.repeats(clock),
-                None => finer.sequences.iter().all(is_run),
+                None => finer.is_in_blocks(),
             };
             if is_better {
                 self = finer;
@@ -98,15 +98,45 @@ impl Grouping {
         self
     }
 
-    /// Groups by a column of text that tells apart the rows which share a time.
-    fn by_content(
+    /// Whether each sequence's rows lie together.
+    fn is_in_blocks(&self) -> bool {
+        self.sequences
+            .iter()
+            .all(|rows| (rows[rows.len() - 1] - rows[0]) as usize + 1 == rows.len())
+    }
+
+    /// Groups by a column of text, beside numbers, in which each entry has one long run.
+    fn by_blocks(&self, table: &Table, roles: &Roles, options: &Options) -> Option<Self> {
+        let is_text = |&column: &usize| table.columns[column].numbers().is_none();
+        if !options.columns.is_empty() || roles.observed.iter().all(is_text) {
+            return None;
+        }
+        let has_long_runs = |&column: &usize| {
+            let Symbols { names, codes } = &*table.columns[column].symbols();
+            let runs = codes.chunk_by(u32::eq).count();
+            let is_complete = !codes.contains(&Symbols::MISSING);
+            is_complete && runs == names.len() && (2..=codes.len() / COUNTER_LENGTH).contains(&runs)
+        };
+        let column = roles.observed.iter().copied().filter(is_text).find(has_long_runs)?;
+        Some(self.split_by(table, column))
+    }
+
+    /// Groups by a column of text that tells apart the rows which share a time, or that makes
+    /// uneven times even.
+    fn by_times(
         &self,
         table: &Table,
         roles: &Roles,
         clock: &Clock,
         options: &Options,
     ) -> Option<Self> {
-        let repeats = self.is_crowded(clock).then(|| self.repeats(clock))?;
+        let repeats = self.repeats(clock);
+        let is_crowded = is_crowded(repeats, clock.times.len());
+        let is_uneven = LazyCell::new(|| even_step(self.gaps(clock)).is_none());
+        let is_better = |finer: &Self| match is_crowded {
+            true => CROWDED * finer.repeats(clock) < repeats,
+            false => finer.is_regular(clock),
+        };
         let is_needed = |column: &usize| {
             roles.observed.contains(column)
                 && (roles.observed.len() == 1 || !options.columns.is_empty())
@@ -117,12 +147,10 @@ impl Grouping {
             .filter(|column| {
                 !roles.time.contains(column) && !roles.unused.contains(column) && !is_needed(column)
             })
+            .filter(|_| is_crowded || *is_uneven)
             .map(|column| self.split_by(table, column));
         groupings
-            .filter(|finer| {
-                2 * finer.sequences.len() <= table.lines.len()
-                    && CROWDED * finer.repeats(clock) < repeats
-            })
+            .filter(|finer| 2 * finer.sequences.len() <= table.lines.len() && is_better(finer))
             .min_by_key(|finer| finer.sequences.len())
     }
 
@@ -132,6 +160,20 @@ impl Grouping {
             times.sort_by(f64::total_cmp);
             times
         })
+    }
+
+    /// The times between each sequence's successive rows.
+    fn gaps(&self, clock: &Clock) -> Vec<f64> {
+        let gaps_of = |times: Vec<f64>| (1..times.len()).map(move |at| times[at] - times[at - 1]);
+        self.sorted_times(clock).flat_map(gaps_of).collect()
+    }
+
+    /// Whether nearly every row follows the one before it by the same step.
+    fn is_regular(&self, clock: &Clock) -> bool {
+        let gaps = self.gaps(clock);
+        let single = |step: f64| gaps.iter().filter(|&&gap| (gap / step).round() == 1.0).count();
+        let step = even_step(gaps.clone()).filter(|_| gaps.len() >= COUNTER_LENGTH);
+        step.is_some_and(|step| 5 * single(step) >= 4 * gaps.len())
     }
 
     /// How many rows have the time of an earlier row of their sequence.
@@ -154,9 +196,8 @@ impl Grouping {
             .iter()
             .map(|rows| directions(rows, clock))
             .fold((0, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
-        let gaps_of = |times: Vec<f64>| (1..times.len()).map(move |at| times[at] - times[at - 1]);
         let are_step_numbers = || {
-            let gaps: Vec<_> = self.sorted_times(clock).flat_map(gaps_of).collect();
+            let gaps = self.gaps(clock);
             !gaps.contains(&0.0) && even_step(gaps).is_some()
         };
         ONE_WAY * rises.min(falls) <= rises + falls || are_step_numbers()

@@ -66,8 +66,10 @@ pub(crate) fn read(mut text: Text, options: &Options) -> Result<Dataset> {
         roles.meanings.push(Some(Meaning::Date));
         table.columns.push(joined);
     }
-    let grouping = arrange(&mut table, &mut roles, options)?;
-    Ok(Dataset { named, ..assemble(table, &roles, &grouping) })
+    let (grouping, ordered_by) = arrange(&mut table, &mut roles, options)?;
+    let time_column = ordered_by.map(|column| table.columns[column].name.clone());
+    let keeps_rows = options.keep_rows;
+    Ok(Dataset { named, time_column, keeps_rows, ..assemble(table, &roles, &grouping) })
 }
 
 /// Whether a text is a table, and not a sequence of symbols on each line.
@@ -97,8 +99,13 @@ pub(crate) fn is_table(head: &str) -> bool {
         || (0..layout.kinds.len()).any(is_measured)
 }
 
-/// Groups and orders the rows, settles which columns are observed, and adds absent steps.
-fn arrange(table: &mut Table, roles: &mut Roles, options: &Options) -> Result<Grouping> {
+/// Groups and orders the rows, settles which columns are observed, and adds absent steps. Also
+/// gives the column that ordered them, if one did.
+fn arrange(
+    table: &mut Table,
+    roles: &mut Roles,
+    options: &Options,
+) -> Result<(Grouping, Option<usize>)> {
     let is_ordered = !roles.time.is_empty() && !options.keep_rows;
     let mut clock = if is_ordered { Clock::read(table, roles, options)? } else { None };
     let mut grouping = Grouping::find(table, roles, clock.as_ref(), options)?;
@@ -124,7 +131,7 @@ fn arrange(table: &mut Table, roles: &mut Roles, options: &Options) -> Result<Gr
     if let Some(clock) = &clock {
         gaps::fill(&mut grouping.sequences, table, roles.time[0], clock)?;
     }
-    Ok(grouping)
+    Ok((grouping, clock.map(|_| roles.time[0])))
 }
 
 /// Whether the column that was taken for times proves to order the rows. If not, it is an

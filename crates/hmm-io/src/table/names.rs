@@ -30,7 +30,7 @@ const VOCABULARY: [(Meaning, &str); 17] = [
     (
         Meaning::Sequence,
         "id sequence seq series unique trial track trajectory utterance utt session recording \
-         sentence episode run instance sample ticker chrom chromosome contig",
+         sentence episode run instance sample ticker chrom chromosome contig rep repetition take attempt",
     ),
     (
         Meaning::Group,
@@ -44,7 +44,11 @@ const VOCABULARY: [(Meaning, &str); 17] = [
     ),
     (Meaning::Date, "date dates datetime timestamp ds datum fecha yearmonth yyyymm 日付 日期"),
     (Meaning::Time, "time zeit uhrzeit heure hora"),
-    (Meaning::Step, "t step timestep timepoint frame period epoch tick cycle ts"),
+    (
+        Meaning::Step,
+        "t step timestep timepoint frame period epoch tick cycle ts ms millis micros elapsed \
+         elapsedtime timeelapsed secondselapsed seconds uptime",
+    ),
     (Meaning::Year, "year yr jahr année annee año ano anno"),
     (Meaning::Quarter, "quarter qtr quartal trimestre"),
     (Meaning::Month, "month mon monat mois mes"),

@@ -7,6 +7,9 @@ use super::roles::{COUNTER_LENGTH, Roles};
 use crate::error::quoted;
 use crate::{Column, Symbols, Values};
 
+/// The share of its mean by which a clock's step may vary.
+const CLOCK_JITTER: f64 = 0.25;
+
 /// Why a column is not observed.
 #[derive(Clone, Copy, PartialEq)]
 enum Reason {
@@ -88,6 +91,13 @@ fn reason(column: &Column, meaning: Option<Meaning>, sequences: &[Vec<u32>]) -> 
             {
                 return Some(Reason::StepNumbers);
             }
+            if has_sequences
+                && steps >= COUNTER_LENGTH
+                && all_step(|step| step > 0.0)
+                && is_running_clock(numbers, sequences)
+            {
+                return Some(Reason::StepNumbers);
+            }
             let is_class = || {
                 numbers.iter().all(|number| number.fract() == 0.0)
                     && numbers.iter().any(|&number| number != numbers[0])
@@ -110,4 +120,16 @@ fn reason(column: &Column, meaning: Option<Meaning>, sequences: &[Vec<u32>]) -> 
                 .then_some(Reason::Attribute)
         }
     }
+}
+
+/// Whether rising numbers keep about one pace, and mostly go on from one sequence to the next.
+fn is_running_clock(numbers: &[f64], sequences: &[Vec<u32>]) -> bool {
+    let at = |row: &u32| numbers[*row as usize];
+    let ticks = sequences.iter().flat_map(|rows| rows.array_windows()).map(|[a, b]| at(b) - at(a));
+    let ticks: Vec<_> = ticks.collect();
+    let mean = ticks.iter().sum::<f64>() / ticks.len() as f64;
+    let regular = ticks.iter().filter(|&tick| (tick - mean).abs() <= CLOCK_JITTER * mean).count();
+    let going_on =
+        sequences.array_windows().filter(|[a, b]| at(&b[0]) > at(&a[a.len() - 1])).count();
+    10 * regular >= 9 * ticks.len() && 4 * going_on >= 3 * (sequences.len() - 1)
 }

@@ -16,7 +16,7 @@ fn text_stays_text_and_everything_reads_back() {
     let path = folder.path().join("out.csv");
     write_csv(&path, ["+s", "x"], rows()).unwrap();
     let expected =
-        "'+s,x\n'=1+1,0.30000000000000004\n'@x,-3\n'-,1e-300\n-1,\n\"a,\"\"b\"\"\",1e22\n";
+        "'+s,x\n'=1+1,0.30000000000000004\n'@x,-3\n'-,1e-300\n-1,\n\"a,\"\"b\"\"\",1e+22\n";
     assert_eq!(fs::read_to_string(&path).unwrap(), expected);
     for path in [path.clone(), path.with_extension("tsv")] {
         write_csv(&path, ["+s", "x"], rows()).unwrap();
@@ -28,11 +28,11 @@ fn text_stays_text_and_everything_reads_back() {
 
 #[test]
 fn segments_start_again_in_each_record() {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut bed = Vec::new();
     let data = read("a.fa", ">one\nACG\n>two\nTT\n");
-    write_bed(file.path(), &data, &[0, 0, 1, 1, 1], |&state| ["AT rich", "GC"][state]).unwrap();
+    write_bed(&mut bed, &data, &[0, 0, 1, 1, 1], |&state| ["AT rich", "GC"][state]).unwrap();
     let expected = "one\t0\t2\tAT_rich\none\t2\t3\tGC\ntwo\t0\t2\tGC\n";
-    assert_eq!(fs::read_to_string(file.path()).unwrap(), expected);
+    assert_eq!(bed, expected.as_bytes());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use hmm_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::ngram::{SENTENCE_END, SENTENCE_START};
-use super::{Grammar, NGrams};
+use super::{Grammar, Link, NGrams};
 use crate::{Lexicon, WordId};
 
 /// A word, or with `None` the start or the end of the sentence.
@@ -39,8 +39,43 @@ impl NGramCounts {
         Self { runs: runs.into_iter().collect() }
     }
 
-    /// The n-gram over all of a lexicon's words, those that no sentence had included.
+    /// The n-gram over all of a lexicon's words, those that no sentence had included. If every
+    /// sentence was a single word, the grammar allows exactly one, so that noise adds none.
     pub fn grammar(&self, lexicon: &Lexicon) -> Result<Grammar> {
+        let mut counted = self.runs.iter().flat_map(|(run, _)| run.iter().flatten());
+        if counted.any(|word| word.index() >= lexicon.words().len()) {
+            return Err(Error::InvalidModel("its n-grams hold a word that it lacks".into()));
+        }
+        if self.are_single_words() { self.one_word(lexicon) } else { self.interpolated(lexicon) }
+    }
+
+    /// Whether there are sentences, and none has more than one word.
+    pub fn are_single_words(&self) -> bool {
+        let has_both_ends = |run: &[Token]| matches!(run, [None, Some(_), None]);
+        let mut runs = self.runs.iter().map(|(run, _)| run);
+        runs.clone().any(|run| has_both_ends(run))
+            && runs.all(|run| run.iter().flatten().count() <= 1)
+    }
+
+    fn one_word(&self, lexicon: &Lexicon) -> Result<Grammar> {
+        let mut counts = vec![0.0; lexicon.words().len()];
+        for (run, count) in &self.runs {
+            if let [None, Some(word)] = run[..] {
+                counts[word.index()] = f64::from(*count);
+            }
+        }
+        let kinds = counts.iter().filter(|&&count| count > 0.0).count() as f64;
+        let (lent, total) = (kinds / counts.len() as f64, kinds + counts.iter().sum::<f64>());
+        let links = lexicon.words().iter().zip(counts).map(|(word, count)| Link {
+            from: 0,
+            to: 1,
+            word: Some(&word.name),
+            log_probability: ((count + lent) / total).ln(),
+        });
+        Grammar::network(&links.collect::<Vec<_>>(), 0, 1)
+    }
+
+    fn interpolated(&self, lexicon: &Lexicon) -> Result<Grammar> {
         let mut words: Vec<_> = lexicon.words().iter().map(|word| word.name.clone()).collect();
         let (end, start) = (words.len() as u32, words.len() as u32 + 1);
         words.extend([SENTENCE_END, SENTENCE_START].map(String::from));
@@ -49,9 +84,6 @@ impl NGramCounts {
         let mut tables = vec![BTreeMap::<Vec<u32>, Gram>::new(); order];
         tables[0].extend((0..=start).map(|word| (vec![word], Gram::default())));
         for (run, count) in &self.runs {
-            if run.iter().flatten().any(|word| word.0 >= end) {
-                return Err(Error::InvalidModel("its n-grams hold a word that it lacks".into()));
-            }
             let marker = |at: usize| if at + 1 == run.len() { end } else { start };
             let run = run.iter().enumerate().map(|(at, token)| token.map_or(marker(at), |w| w.0));
             let run: Vec<_> = run.collect();

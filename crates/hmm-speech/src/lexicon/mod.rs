@@ -6,6 +6,7 @@ use hmm_core::{Error, Result};
 pub use rules::Rewrite;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{PhoneId, WordId};
 
@@ -57,8 +58,8 @@ impl Word {
 
 /// Words, spelt in numbered phones.
 ///
-/// A word is found by its exact name or, failing that, in any letter case. Phones always differ by
-/// case.
+/// A word is found by its exact name or, failing that, in any letter case and Unicode form, or else
+/// [`bare`]. Phones always differ by case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "LexiconFile")]
 pub struct Lexicon {
@@ -144,7 +145,7 @@ impl Lexicon {
             )));
         }
         let id = *self.word_ids.entry(word.name.clone()).or_insert(WordId::new(self.words.len()));
-        self.caseless_ids.entry(word.name.to_lowercase()).or_insert(id);
+        self.caseless_ids.entry(caseless(&word.name)).or_insert(id);
         match self.words.get_mut(id.index()) {
             Some(known) => word.pronunciations.into_iter().for_each(|way| known.learn(way)),
             None => self.words.push(word),
@@ -169,7 +170,10 @@ impl Lexicon {
 
     /// The word of this name.
     pub fn find(&self, name: &str) -> Option<WordId> {
-        self.word_ids.get(name).or_else(|| self.caseless_ids.get(&name.to_lowercase())).copied()
+        let find = |name: &str| {
+            self.word_ids.get(name).or_else(|| self.caseless_ids.get(&caseless(name))).copied()
+        };
+        find(name).or_else(|| find(&bare(name)))
     }
 
     /// Sets the weights from how often each word's pronunciations were chosen, given as pairs of a
@@ -183,6 +187,17 @@ impl Lexicon {
             pronunciations.iter_mut().for_each(|way| way.weight /= most);
         }
     }
+}
+
+/// A word with its accents composed, and without the punctuation around it. One in brackets names
+/// a noise, and keeps them.
+pub fn bare(token: &str) -> String {
+    let is_punctuation = |c: char| ".,;:!?\"'()-–—…“”„‘’«»¿¡".contains(c);
+    token.trim_matches(is_punctuation).replace('’', "'").nfc().collect()
+}
+
+fn caseless(name: &str) -> String {
+    name.to_lowercase().nfc().collect()
 }
 
 impl std::ops::Index<WordId> for Lexicon {

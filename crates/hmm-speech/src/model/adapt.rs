@@ -54,7 +54,7 @@ impl SpeechModel {
         let speaker = self.speaker_map(&self.adapter()?, &said.collect::<Vec<_>>(), None)?;
         let too_little = || {
             Error::InvalidData(format!(
-                "adapting takes at least {LEAST_FRAMES} frames of speech that fit their words"
+                "adapting takes at least {LEAST_FRAMES} frames (usually three seconds) of speech that fit their words"
             ))
         };
         Ok(Self { speaker: Some(speaker.ok_or_else(too_little)?), ..self.clone() })

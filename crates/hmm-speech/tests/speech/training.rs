@@ -82,7 +82,17 @@ fn transcripts_alone_give_a_recogniser_an_aligner_and_adaptation() {
         );
     }
 
-    let strange: Vec<_> = (0..60).map(|_| say(101, 0.9, rng).0).collect();
+    // The stranger's b is close to a c, and their d to an a.
+    let blur = ndarray::array![
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, 0.3, 0.7, 0.0],
+        [0.0, 0.0, 1.0, 0.0],
+        [0.6, 0.0, 0.0, 0.4]
+    ];
+    let strange: Vec<_> = (0..60)
+        .map(|_| say(101, 0.0, rng).0)
+        .map(|one| Example { frames: one.frames.dot(&blur), ..one })
+        .collect();
     let said: Vec<_> =
         strange[..20].iter().map(|one| (one.frames.view(), &one.words[..])).collect();
     let (plain, adapted) = (errors(&model, &strange[20..], None), model.adapted_to(&said).unwrap());

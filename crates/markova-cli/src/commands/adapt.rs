@@ -1,5 +1,6 @@
 //! `markova adapt`: a speech recogniser for one voice.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -31,6 +32,13 @@ pub fn run(Arguments { model, data, output, files }: Arguments, global: &Global)
         &[Some(&output)],
         &files.inputs([&model].into_iter().chain(&data), &corpus),
     )?;
+    let speakers: HashSet<_> = corpus.utterances.iter().flat_map(|own| &own.speaker).collect();
+    if speakers.len() > 1 {
+        progress::note(format_args!(
+            "the {} speakers are adapted to together; `recognize` adapts to each by itself",
+            speakers.len()
+        ));
+    }
     let spinner = progress::spinner("adapting");
     let adapted = recogniser.adapted_to(&corpus)?;
     drop(spinner);

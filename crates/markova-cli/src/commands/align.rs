@@ -55,10 +55,13 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let results = corpus.utterances.par_iter().map(|utterance| recogniser.align(utterance));
     let results: Vec<_> = results.inspect(|_| bar.inc(1)).collect();
     drop(bar);
-    let (mut aligned, mut skipped) = (Vec::<Transcript>::new(), Vec::new());
+    let (mut aligned, mut grids, mut skipped) = (Vec::<Transcript>::new(), Vec::new(), Vec::new());
     for (utterance, result) in corpus.utterances.iter().zip(results) {
         match result {
-            Ok(transcript) => aligned.push(transcript),
+            Ok(transcript) => {
+                aligned.push(transcript);
+                grids.push(grid(output, &utterance.id));
+            }
             Err(error) => {
                 progress::note(format_args!("skipped {error}"));
                 skipped.push(json!({ "utterance": utterance.id, "reason": error.to_string() }));
@@ -67,13 +70,13 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     }
     ensure!(!aligned.is_empty(), "no recording could be aligned");
 
-    aligned.par_iter_mut().try_for_each(|transcript| {
+    aligned.par_iter_mut().zip(grids).try_for_each(|(transcript, path)| {
         let duration = transcript.end();
         transcript
             .tiers
             .iter_mut()
             .for_each(|tier| tier.labels.retain(|label| !label.text.is_empty()));
-        write_textgrid(grid(output, &transcript.id), duration, &transcript.tiers)
+        write_textgrid(path, duration, &transcript.tiers)
     })?;
     ctm.iter().try_for_each(|path| write_ctm(path, &aligned))?;
     // HTK gives each phone a line, and puts a word on that of its first phone.

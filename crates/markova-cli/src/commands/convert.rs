@@ -8,9 +8,9 @@ use markova::io::{htk, write_atomically};
 use markova::set::{Content, ModelSet};
 use serde_json::json;
 
-use crate::comparing::is_json;
 use crate::data::DataOptions;
 use crate::exchange::{self, Form, frames, labels};
+use crate::listing::is_json;
 use crate::{Global, destination, output, progress};
 
 /// Convert models, features and labels between other tools' formats

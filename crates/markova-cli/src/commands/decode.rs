@@ -53,7 +53,7 @@ pub struct Arguments {
     #[arg(long)]
     hold_labels: bool,
     /// Draw the states over the series
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     reading: DataOptions,
@@ -135,36 +135,29 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         .skip(PLAIN_FACTS)
         .for_each(|(heading, text)| progress::note(format_args!("{heading}: {text}")));
     match runs {
-        Some(runs) if observations.dataset.format == Format::Fasta => print_bed(&runs),
+        Some(_) if observations.dataset.format == Format::Fasta => {
+            output::write(|out| write_bed(&decoding, out))
+        }
         Some(runs) => listing::print(&runs),
         None => listing::print(&table()),
     }
 }
 
 fn save_segments(decoding: &Decoding, path: &Path) -> Result<()> {
-    let (data, names) = (&decoding.observations.dataset, decoding.model.state_names());
+    let data = &decoding.observations.dataset;
     let is_table = has_extension(path, "csv") || has_extension(path, "tsv");
     if has_extension(path, "json") {
         listing::save_json(path, &Lists(&decoding.segments()))
     } else if has_extension(path, "bed") || data.format == Format::Fasta && !is_table {
-        Ok(io::write_bed(path, data, &decoding.paths.states, |state| names[state.index()].clone())?)
+        Ok(io::write_atomically(path, |out| write_bed(decoding, out))?)
     } else {
         listing::save(path, &decoding.segments())
     }
 }
 
-/// The segments of a FASTA file, whose positions BED counts from 0.
-fn print_bed(segments: &[Column]) -> Result<()> {
-    let [ids, first, last, _, states] = segments else { return listing::print(segments) };
-    let bounds = first.numbers().unwrap_or_default().iter().zip(last.numbers().unwrap_or_default());
-    let word = |column: &Column, row| {
-        output::printable(&column.text(row).unwrap_or_default()).replace(' ', "_")
-    };
-    output::write(|out| {
-        bounds.enumerate().try_for_each(|(row, (first, last))| {
-            writeln!(out, "{}\t{}\t{last}\t{}", word(ids, row), first - 1.0, word(states, row))
-        })
-    })
+fn write_bed(decoding: &Decoding, out: &mut dyn Write) -> std::io::Result<()> {
+    let (data, names) = (&decoding.observations.dataset, decoding.model.state_names());
+    io::write_bed(out, data, &decoding.paths.states, |state| names[state.index()].clone())
 }
 
 /// How many of the [`summary`]'s facts every decoding has.

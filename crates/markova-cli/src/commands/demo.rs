@@ -24,7 +24,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
     /// Draw the distances between the speakers
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::speech;
 use crate::data::DataOptions;
 use crate::output::{Table, print, print_json};
-use crate::{Global, confusion, destination, progress};
+use crate::{Global, confusion, destination, listing, progress};
 
 /// Name the class of each sequence, or the words of each recording
 ///
@@ -28,11 +28,11 @@ pub struct Arguments {
     /// List so many answers for each, the likeliest first
     #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
     pub(super) nbest: NonZeroUsize,
-    /// Write the list as a CSV file (for speech also .ctm or .mlf), and print only the score
-    #[arg(short, long, value_name = "FILE.csv")]
+    /// Write the list as .csv or .json (for speech also .ctm or .mlf), and print only the score
+    #[arg(short, long, value_name = "FILE")]
     pub(super) output: Option<PathBuf>,
     /// Draw the confusion matrix; the data must have labels
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     pub(super) plot: Option<PathBuf>,
     #[command(flatten)]
     reading: DataOptions,
@@ -73,7 +73,9 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         };
         confusion::plot(confusion, plot)?;
     }
-    if let Some(output) = output {
+    if let Some(output) = output.as_ref().filter(|path| listing::is_json(path)) {
+        listing::save_json(output, &json(&answers, confusion.as_ref()))?;
+    } else if let Some(output) = output {
         let columns = columns(&answers);
         let rows = (0..answers.len()).map(|row| columns.iter().map(move |column| column.cell(row)));
         markova::io::write_csv(output, columns.iter().map(|column| &column.name), rows)?;

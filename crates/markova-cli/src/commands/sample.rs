@@ -67,7 +67,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         hung: sampled.hung,
     };
     match output {
-        Some(path) if listing::has_extension(path, "json") => listing::save_json(path, &object())?,
+        Some(path) if listing::is_json(path) => listing::save_json(path, &object())?,
         Some(path) => listing::save(path, &table)?,
         None if !global.json => listing::print(&table)?,
         None => {}

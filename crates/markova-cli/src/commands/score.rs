@@ -49,9 +49,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         false => of_model(&Model::parse(model, &io::decode(&bytes))?, data, reading)?,
     };
     match output {
-        Some(path) if listing::has_extension(path, "json") => {
-            listing::save_json(path, &scores.object)?
-        }
+        Some(path) if listing::is_json(path) => listing::save_json(path, &scores.object)?,
         Some(path) => listing::save(path, &scores.table)?,
         None => {}
     }
@@ -116,7 +114,8 @@ fn of_model(model: &Model, path: &Path, reading: &DataOptions) -> Result<Scores>
 fn of_classes(recogniser: &Recogniser, path: &Path, reading: &DataOptions) -> Result<Scores> {
     let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
     let scores = recogniser.log_likelihoods(&recogniser.observations(&data)?)?;
-    if !recogniser.summary().layers.is_empty() {
+    let is_scaled = !recogniser.summary().layers.is_empty();
+    if is_scaled {
         progress::note(
             "a hybrid's likelihoods are scaled, so only those of one sequence can be compared",
         );
@@ -138,6 +137,10 @@ fn of_classes(recogniser: &Recogniser, path: &Path, reading: &DataOptions) -> Re
         "classes": recogniser.classes().collect::<Vec<_>>(),
         "class_log_likelihoods": scores.outer_iter().map(json_numbers).collect::<Value>(),
     });
-    let facts = vec![("log-likelihood, each under its likeliest class", format!("{total:.6}"))];
+    let heading = match is_scaled {
+        true => "scaled log-likelihood, each under its likeliest class",
+        false => "log-likelihood, each under its likeliest class",
+    };
+    let facts = vec![(heading, format!("{total:.6}"))];
     Ok(Scores { table, facts, has_rows: true, object: merged([object, names]) })
 }

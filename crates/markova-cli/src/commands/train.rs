@@ -11,7 +11,7 @@ use serde_json::json;
 use super::speech;
 use crate::data::DataOptions;
 use crate::output::{Table, print, print_json};
-use crate::{Global, confusion, destination, progress};
+use crate::{Global, confusion, destination, misuse, progress};
 
 const DEFAULT_FOLDS: &str = "5";
 
@@ -24,7 +24,7 @@ pub struct Arguments {
     /// The labelled sequences, or a manifest or folder of recordings
     data: PathBuf,
     /// Where to write the recogniser
-    #[arg(short, long, value_name = "MODEL", required_unless_present = "cross_validate")]
+    #[arg(short, long, value_name = "MODEL", required_unless_present_any = ["cross_validate", "plot"])]
     output: Option<PathBuf>,
     /// What scores the frames
     #[arg(long, value_enum, default_value_t = Estimator::Mlp)]
@@ -45,7 +45,7 @@ pub struct Arguments {
     #[arg(value_parser = value_parser!(u16).range(2..), default_value_if("plot", clap::builder::ArgPredicate::IsPresent, DEFAULT_FOLDS))]
     cross_validate: Option<u16>,
     /// Cross-validate, and draw the confusion matrix
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     reading: DataOptions,
@@ -82,12 +82,17 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     if arguments.speech.any() || markova::io::speech::is_speech(path) {
         return on_speech(&arguments, global);
     }
+    if let (Estimator::Gmm, Some(_)) = (arguments.estimator, arguments.epochs) {
+        progress::note("--epochs is for a network, and --estimator gmm has none");
+    }
     destination::check(&[output.as_deref(), plot.as_deref()], &[path])?;
     let dataset =
         crate::data::read_by(path, || recogniser::read(path, &arguments.reading.options()))?;
     let (data, settings) = (Labelled::from_dataset(&dataset)?, arguments.settings(global.seed));
     let placed = |error| match error {
-        markova::Error::Hmm(error) => markova::Error::in_data(error, &dataset),
+        markova::Error::Hmm(error) if !matches!(error, markova::HmmError::Unsupported(_)) => {
+            markova::Error::in_data(error, &dataset)
+        }
         other => other,
     };
 
@@ -111,8 +116,8 @@ fn on_speech(arguments: &Arguments, global: &Global) -> Result<()> {
         arguments;
     let (Some(output), None, None) = (output, states.or(*mixtures).or(*epochs), cross_validate)
     else {
-        let message = "--states, --mixtures, --epochs, --cross-validate and --plot are for labelled sequences, not for speech\n";
-        return Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into());
+        let message = "--states, --mixtures, --epochs, --cross-validate and --plot are for labelled sequences, not for speech";
+        return Err(misuse(message));
     };
     speech::train::run(data, output, arguments.settings(global.seed).estimator, speech, global)
 }

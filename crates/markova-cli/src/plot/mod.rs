@@ -4,7 +4,7 @@ mod heat_map;
 pub mod series;
 mod tree_map;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use heat_map::HeatMap;
@@ -20,6 +20,13 @@ pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// The longest name that is shown whole.
 const NAME_LENGTH: usize = 40;
+
+/// The argument of `--plot`, unless its name promises another format.
+pub fn svg_path(name: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(name);
+    let fits = path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
+    fits.then_some(path).ok_or("plots are written as SVG; end the name in .svg")
+}
 
 /// Draws a picture of the given width and height on white, and writes it atomically.
 pub fn save(path: &Path, size: (u32, u32), draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {

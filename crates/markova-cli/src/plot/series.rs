@@ -123,7 +123,10 @@ impl Picture<'_> {
             Some(dates) => (*x as usize..data.rows())
                 .find_map(|row| dates.text(row))
                 .map_or(String::new(), |date| label(&date)),
-            None => format!("{x}"),
+            None => {
+                let starts = data.sequences.iter().map(|sequence| sequence.rows.start as f64);
+                format!("{}", x - starts.take_while(|start| start <= x).last().unwrap_or(0.0))
+            }
         };
         // Ticks are round numbers, at least a sixth of the span apart.
         let decimals = (6.0 / span).log10().ceil().max(0.0) as usize;
@@ -267,6 +270,22 @@ impl Picture<'_> {
             let outline: Vec<_> = below.into_iter().chain(edge(&floor).into_iter().rev()).collect();
             chart.draw_series([Polygon::new(outline, colour(state).filled())])?;
         }
-        self.divide(&mut chart)
+        self.divide(&mut chart)?;
+        self.name_sequences(&mut chart)
+    }
+
+    /// Writes each sequence's name at its start, if there are several and it fits.
+    fn name_sequences(&self, chart: &mut Chart) -> Result<()> {
+        let (data, names) =
+            (&self.decoding.observations.sequences, self.decoding.observations.sequence_names());
+        let named =
+            data.ranges().zip(names).map(|(rows, name)| (rows, format!(" {}", label(&name))));
+        let fitting = named.filter(|(rows, name)| {
+            data.count() > 1 && text_width(name, 14) as usize * data.rows() < POOLS * rows.len()
+        });
+        chart.draw_series(fitting.map(|(rows, name)| {
+            Text::new(name, (rows.start as f64, 0.07), font(14, HPos::Left))
+        }))?;
+        Ok(())
     }
 }

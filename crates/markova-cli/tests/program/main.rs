@@ -7,5 +7,6 @@ mod features;
 mod fit;
 mod folder;
 mod recogniser;
+mod roles;
 mod speech;
 mod whistles;

@@ -66,7 +66,10 @@ fn sentences_are_recognised_aligned_and_adapted_to() {
 
     folder.write("test.csv", "audio,text\nsaid.sph,\"Dip, wave up!\"\n0.sph,zig\n");
     let aligned = folder.json("align model test.csv -o grids --ctm");
-    assert_eq!((&aligned["aligned"], &aligned["skipped"][0]["utterance"]), (&json!(1), &json!("0")));
+    assert_eq!(
+        (&aligned["aligned"], &aligned["skipped"][0]["utterance"]),
+        (&json!(1), &json!("0"))
+    );
     let (grid, seconds) = (folder.text("grids/said.TextGrid"), said.len() as f64 / f64::from(RATE));
     assert!(grid.contains("\"Dip,\"") && grid.contains(&format!("xmax = {seconds}")), "{grid}");
     assert_eq!(folder.text("grids/words.ctm").lines().count(), 3);

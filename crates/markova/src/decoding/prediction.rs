@@ -75,9 +75,12 @@ impl Model {
             self.hmm.automaton().state_ids().map(|state| value(self.hmm.density(state))).collect()
         };
         for (range, part) in self.hmm.emission().parts() {
-            for (own, name) in columns[range].iter().enumerate() {
-                let mean =
-                    |value: &dyn Fn(DensityId) -> f64| (format!("mean_{name}"), by_state(value));
+            for (own, column) in range.enumerate() {
+                let (name, of) =
+                    (&columns[column], if self.takes_returns(column) { "log_change_" } else { "" });
+                let mean = |value: &dyn Fn(DensityId) -> f64| {
+                    (format!("mean_{of}{name}"), by_state(value))
+                };
                 match part {
                     Family::GaussianMixture(family) => {
                         all.push(mean(&|density| family.mean(density)[own]))

@@ -31,6 +31,12 @@ impl Fitter {
         let returns = self.return_columns(&data)?;
         let mut remarks = Vec::new();
         let laws = self.emissions.laws(&data, &returns, &mut remarks)?;
+        let angles = data.columns.iter().zip(&laws).filter(|(_, law)| **law == Law::VonMises);
+        let in_degrees = angles.filter(|(column, _)| guess::are_degrees(column));
+        let degrees: Vec<_> = in_degrees.map(|(column, _)| column.name.clone()).collect();
+        remarks.extend(degrees.iter().map(|name| {
+            format!("column {name:?} is in degrees; the model's parameters are in radians")
+        }));
         let given = |names: &[String]| -> Result<Vec<Column>> {
             names.iter().map(|name| Ok(data.column(name)?.clone())).collect()
         };
@@ -54,16 +60,22 @@ impl Fitter {
         let encodings = wishes.map(|(column, kind)| match kind {
             Some(Kind::Categorical(alphabet)) => Encoding::Symbols { alphabet, unseen: None },
             _ if returns.contains(&column.name) => Encoding::Returns,
+            _ if degrees.contains(&column.name) => Encoding::Degrees,
             _ => Encoding::Numbers,
         });
         let encodings: Vec<_> = encodings.collect();
         // Positions are worth keeping as names only where they say more than their order does.
-        let is_named = data.named || !returns.is_empty() || data.names().join("\n") != unsorted;
+        let is_named =
+            data.named || returns.len() + degrees.len() > 0 || data.names().join("\n") != unsorted;
         let columns = data.names().into_iter().filter(|_| is_named).map(str::to_owned).collect();
         let mut observations = Observations::new(data, &encodings)?;
         observations.notes.append(&mut remarks);
         let kind = if parts.len() == 1 { parts.remove(0).0 } else { Kind::Mixed(parts) };
-        Ok(Plan { observations, kind, notes: Notes { columns, returns, ..Notes::default() } })
+        Ok(Plan {
+            observations,
+            kind,
+            notes: Notes { columns, returns, degrees, ..Notes::default() },
+        })
     }
 
     /// The names of the columns whose log changes are modelled.
@@ -174,7 +186,7 @@ impl Emissions {
     /// The family of some columns, of which a state has about `rows` rows.
     fn kind(&self, law: Law, columns: &[Column], rows: usize) -> Result<Kind> {
         Ok(match law {
-            Law::Gaussian => self.gaussians(columns.len(), rows)?,
+            Law::Gaussian => self.gaussians(columns, rows)?,
             Law::Categorical => Kind::Categorical(sorted_names(&columns[0])),
             Law::Multinomial if columns.len() == 1 => {
                 return refuse(
@@ -190,11 +202,13 @@ impl Emissions {
         })
     }
 
-    fn gaussians(&self, width: usize, rows: usize) -> Result<Kind> {
-        let components = self.components.unwrap_or(1);
+    fn gaussians(&self, columns: &[Column], rows: usize) -> Result<Kind> {
+        let (width, components) = (columns.len(), self.components.unwrap_or(1));
         let values = components.saturating_mul(width * (width + 3) / 2);
-        let form =
-            if width > 1 && rows / ROWS_PER_VALUE >= values { Form::Full } else { Form::Diagonal };
+        // Diagonal states could follow a correlation only by multiplying.
+        let is_full =
+            rows / ROWS_PER_VALUE >= values || rows > width && guess::move_together(columns);
+        let form = if width > 1 && is_full { Form::Full } else { Form::Diagonal };
         let covariance = self.covariance.unwrap_or(Covariance::Own(form));
         if self.is_regression() {
             return self.equation(covariance, width).map(Kind::Regression);

@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use hmm_io::Column;
+use ndarray::Array1;
 
 use super::Law;
 
@@ -25,6 +26,9 @@ const WIDE_STEP: f64 = 2.4;
 const NEAR_CUT: (f64, f64) = (0.2, 0.005);
 /// π and 2π may be rounded up by this.
 const ROUNDING: f64 = 5e-3;
+/// So many changes of each column are compared, and a correlation above this is close.
+const CHANGES: usize = 2000;
+const CLOSE: f64 = 0.8;
 const ANGLE_NAMES: [&str; 5] = ["angle", "heading", "direction", "bearing", "azimuth"];
 
 /// The family of a column, with what it seems to hold if that is not plain.
@@ -41,6 +45,8 @@ pub(super) fn law(column: &Column) -> (Law, Option<&'static str>) {
     let is_whole = present().all(|x| x.fract() == 0.0);
     if is_whole && are_codes(&runs, sorted.len()) {
         (Law::Categorical, Some("a few whole numbers"))
+    } else if go_round_in_degrees(&column.name, range) {
+        (Law::VonMises, Some("angles"))
     } else if is_whole
         && (0.0..=SMALL_COUNT).contains(&range.0)
         && range.1 <= LARGE_COUNT
@@ -84,8 +90,37 @@ fn typical_step(counts: &[f64]) -> f64 {
     steps.get(3 * steps.len() / 4).copied().unwrap_or(0.0)
 }
 
+fn names_an_angle(name: &str) -> bool {
+    ANGLE_NAMES.iter().any(|word| name.to_lowercase().contains(word))
+}
+
+/// An angle that stays on one side of the circle, as a knee's does, is as good as Gaussian.
+fn go_round_in_degrees(name: &str, (low, high): (f64, f64)) -> bool {
+    let lie_from = |cut: f64| low >= cut && high <= cut + 360.0;
+    names_an_angle(name) && high - low > 270.0 && (lie_from(-180.0) || lie_from(0.0))
+}
+
+/// Whether a column of angles is in degrees: radians would go round the circle several times.
+pub(super) fn are_degrees(column: &Column) -> bool {
+    column.numbers().is_some_and(|angles| angles.iter().any(|angle| angle.abs() > 3.0 * TAU))
+}
+
+/// Whether the changes from row to row of some two columns are closely correlated.
+pub(super) fn move_together(columns: &[Column]) -> bool {
+    let unit_changes = |column: &Column| {
+        let values = column.to_numbers().unwrap_or_default();
+        let changes =
+            values.array_windows().map(|[a, b]| if (b - a).is_nan() { 0.0 } else { b - a });
+        let changes: Array1<f64> = changes.take(CHANGES).collect();
+        &changes / changes.dot(&changes).sqrt()
+    };
+    let all: Vec<_> = columns.iter().map(unit_changes).collect();
+    let are_close = |a: &Array1<f64>, b: &Array1<f64>| a.len() == b.len() && a.dot(b).abs() > CLOSE;
+    (0..all.len()).any(|at| all[..at].iter().any(|other| are_close(&all[at], other)))
+}
+
 fn are_angles(name: &str, sorted: &[f64], (low, high): (f64, f64)) -> bool {
-    let is_named = ANGLE_NAMES.iter().any(|word| name.to_lowercase().contains(word));
+    let is_named = names_an_angle(name);
     let least = IN_USE.0.max((NEAR_CUT.1 * sorted.len() as f64) as usize);
     let is_near =
         |cut: f64| sorted.iter().filter(|&x| (x - cut).abs() < NEAR_CUT.0).count() >= least;
@@ -122,5 +157,7 @@ mod tests {
         assert_eq!(of("x", |u| (u - 0.2).max(0.0)), Law::Gamma);
         assert_eq!(of("x", |u| (u + 2.0 * PI - 0.5) % TAU - PI), Law::VonMises);
         assert_eq!(of("turning angle", |u| u - 0.5), Law::VonMises);
+        assert_eq!(of("heading", |u| (360.0 * u).round()), Law::VonMises);
+        assert_eq!(of("knee angle", |u| 20.0 + 70.0 * u), Law::Gaussian);
     }
 }

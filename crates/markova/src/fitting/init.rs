@@ -1,10 +1,11 @@
 //! Going on from a model that the user gave.
 
 use hmm_core::{DensityId, Emission, Group};
-use hmm_emissions::Family;
+use hmm_emissions::{Equation, Family};
 use hmm_io::{Dataset, Options};
 
 use super::{Chain, Fitter, Law, refuse, unseen};
+use crate::observations::Names;
 use crate::{Model, Observations, Result, Role};
 
 impl Fitter {
@@ -72,16 +73,30 @@ impl Fitter {
             Family::GaussianMixture(mixtures) => Some(mixtures.component_count(DensityId(0))),
             _ => None,
         };
-        let is_regression =
-            emission.parts().iter().any(|(_, part)| matches!(part, Family::Regression(_)));
+        let switches_so = |(_, part): &(_, &Family)| {
+            let Family::Regression(model) = part else { return false };
+            let Equation { form, switching, .. } = model.equation();
+            let is_asked = |term| emissions.switching.contains(term);
+            *form == emissions.form
+                && switching.len() == emissions.switching.len()
+                && switching.iter().all(is_asked)
+        };
+        let other_inputs = |asked: &[String], role| {
+            let own = init.names_in(role);
+            let is_other = |name: &String| !own.is_empty() && Names::new(&own).find(name).is_none();
+            differs(asked.len(), inputs(role)) || asked.iter().any(is_other)
+        };
         let faults = [
             ("--states", self.states.as_ref().is_some_and(|range| !range.contains(&states))),
             ("--state-names", differs(self.state_names.len(), states)),
             ("--emission", !self.has_laws_of(init, data)?),
             ("--ar", differs(emissions.lags, emission.lags())),
-            ("--regressors", differs(emissions.regressors.len(), inputs(Role::Regressor))),
-            ("--switching", !emissions.switching.is_empty() && !is_regression),
-            ("--covariates", differs(self.chain.covariates.len(), inputs(Role::Covariate))),
+            ("--regressors", other_inputs(&emissions.regressors, Role::Regressor)),
+            (
+                "--switching",
+                !emissions.switching.is_empty() && !emission.parts().iter().any(switches_so),
+            ),
+            ("--covariates", other_inputs(&self.chain.covariates, Role::Covariate)),
             ("--covariance", emissions.covariance.is_some() && components.is_none()),
             (
                 "--mixtures",

@@ -24,7 +24,7 @@ mod unseen;
 
 use std::ops::ControlFlow;
 
-use hmm_core::{Alignment, Criteria, Criterion, Estimate, Found, Group, Hmm, Progress, Report};
+use hmm_core::{Alignment, Criteria, Estimate, Found, Group, Hmm, Progress, Report};
 use hmm_emissions::Family;
 use hmm_io::{Column, Dataset, Options};
 
@@ -132,7 +132,8 @@ impl Fitter {
         let notes = Notes {
             state_names: states.names(hmm.states()),
             unseen_symbol: notes.unseen_symbol.or((hmm != plain).then(|| UNSEEN.to_owned())),
-            sequence_column: options.sequence_column.clone().or(notes.sequence_column),
+            sequence_column: observations.dataset.id_column.clone().or(notes.sequence_column),
+            keep_rows: observations.dataset.keeps_rows,
             date_column: options.date_column.clone().or(notes.date_column),
             label_column: options.label_column.clone().or(notes.label_column),
             fit: record(&criteria, &report),
@@ -160,14 +161,8 @@ impl Fitter {
         data: &Observations,
         watch: Watch,
     ) -> Result<(Candidate, Vec<Trial>)> {
-        let rank = |own: &Candidate| {
-            let value = if self.criterion == Criterion::Aic {
-                own.criteria.aic()
-            } else {
-                own.criteria.bic()
-            };
-            (own.found.report.left_out.len(), value)
-        };
+        let rank =
+            |own: &Candidate| (own.found.report.left_out.len(), own.criteria.by(self.criterion));
         let patience = if data.sequences.rows() > MANY_ROWS { 1 } else { PATIENCE };
         let (mut best, mut sizes) = (None::<Candidate>, Vec::new());
         let mut flow = ControlFlow::Continue(());

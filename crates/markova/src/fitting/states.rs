@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use hmm_core::Automaton;
-use hmm_io::{Dataset, Format, Options};
+use hmm_io::{Column, Dataset, Format, Options};
 
-use super::{Fitter, Labels, refuse, sorted_names};
+use super::{Fitter, Labels, Topology, refuse, sorted_names};
 use crate::Result;
 use crate::observations::listed;
 
@@ -67,6 +67,12 @@ impl Fitter {
         }
         let fixed = Some(names.len()).filter(|&count| count > 0).or(self.chain.implied_states());
         let mut sizes = match (fixed, self.states.clone()) {
+            // Beside known states there may be further ones.
+            (Some(count), Some(range))
+                if uses_labels && count == names.len() && count < *range.start() =>
+            {
+                Some(range)
+            }
             (Some(count), Some(range)) if !range.contains(&count) => {
                 return refuse(format!(
                     "--states does not agree with the {count} states of --state-names, --ties or --arcs"
@@ -76,7 +82,10 @@ impl Fitter {
             (None, range) => range,
         };
         if let Some(column) = data.row_labels.as_ref().filter(|_| uses_labels && names.is_empty()) {
-            let labels = sorted_names(column);
+            let labels = match self.chain.topology {
+                Topology::LeftRight { .. } => in_order_of_time(column, data),
+                _ => sorted_names(column),
+            };
             let is_partial =
                 (0..data.rows()).any(|row| data.line(row).is_some() && column.text(row).is_none());
             let count = labels.len().max(1 + usize::from(is_partial));
@@ -106,4 +115,19 @@ impl Fitter {
         }
         Ok(States { sizes: least..=most.min(*sizes.end()), is_open, names })
     }
+}
+
+/// A column's distinct entries, by how far into their sequences they come on average.
+fn in_order_of_time(column: &Column, data: &Dataset) -> Vec<String> {
+    let symbols = column.symbols();
+    let mut sums: Vec<_> = symbols.names.iter().map(|name| (0.0, 0.0, name)).collect();
+    for rows in data.sequences.iter().map(|sequence| sequence.rows.clone()) {
+        for (step, &code) in symbols.codes[rows.clone()].iter().enumerate() {
+            if let Some((total, count, _)) = sums.get_mut(code as usize) {
+                (*total, *count) = (*total + step as f64 / rows.len() as f64, *count + 1.0);
+            }
+        }
+    }
+    sums.sort_by(|a, b| f64::total_cmp(&(a.0 / a.1), &(b.0 / b.1)));
+    sums.into_iter().map(|(.., name)| name.clone()).collect()
 }

@@ -20,7 +20,13 @@ pub struct Notes {
     /// The columns of which the model saw the log changes, ln(xₜ/xₜ₋₁).
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub returns: Vec<String>,
-    /// The column that said which sequence a row belongs to, if the user named it.
+    /// The columns of angles that files give in degrees, and the model sees in radians.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub degrees: Vec<String>,
+    /// Whether rows are taken as they stand, and not in order of time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_rows: bool,
+    /// The column that said which sequence a row belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sequence_column: Option<String>,
     /// The column that ordered the rows, if the user named it.
@@ -52,6 +58,8 @@ impl Notes {
         "description",
         "columns",
         "returns",
+        "degrees",
+        "keep_rows",
         "sequence_column",
         "date_column",
         "label_column",
@@ -76,8 +84,10 @@ impl Notes {
             return Err(format!("two states are named {name:?}"));
         }
         let columns: HashSet<_> = self.columns.iter().collect();
-        if let Some(name) = self.returns.iter().find(|name| !columns.contains(name)) {
-            return Err(format!("`returns` names {name:?}, which is not among `columns`"));
+        for (field, names) in [("returns", &self.returns), ("degrees", &self.degrees)] {
+            if let Some(name) = names.iter().find(|name| !columns.contains(name)) {
+                return Err(format!("`{field}` names {name:?}, which is not among `columns`"));
+            }
         }
         let emission = hmm.emission();
         let mut alphabets = (0..emission.columns()).filter_map(|column| emission.alphabet(column));

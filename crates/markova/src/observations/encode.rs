@@ -15,6 +15,8 @@ pub(crate) enum Encoding<'a> {
     Numbers,
     /// ln(xₜ/xₜ₋₁), which is missing at a sequence's first row and next to a missing value.
     Returns,
+    /// Radians, from degrees.
+    Degrees,
     /// Places in an alphabet, with that of `unseen` for any other symbol.
     Symbols { alphabet: &'a [String], unseen: Option<&'a str> },
 }
@@ -59,6 +61,9 @@ pub(super) fn frames(
     for (column, encoding) in encodings.iter().enumerate() {
         let values = match *encoding {
             Encoding::Numbers => numbers(data, column)?,
+            Encoding::Degrees => {
+                numbers(data, column)?.iter().map(|angle| angle.to_radians()).collect()
+            }
             Encoding::Returns => returns(data, column)?.into(),
             Encoding::Symbols { alphabet, unseen } => {
                 places(data, column, alphabet, unseen, notes)?.into()

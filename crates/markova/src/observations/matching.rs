@@ -24,6 +24,7 @@ impl Model {
             date: notes.date_column.clone(),
             label: notes.label_column.clone(),
         };
+        options.keep_rows |= notes.keep_rows;
         let width = self.hmm.trellis().columns();
         options.all_text |= (0..width).all(|column| self.alphabet(column).is_some());
         if !options.columns.is_empty() && options.columns.len() < options.model_columns.len() {
@@ -75,17 +76,23 @@ impl Model {
         self.notes.columns.get(column).is_some_and(|name| self.notes.returns.contains(name))
     }
 
+    /// Whether files give a column's angles in degrees.
+    pub fn takes_degrees(&self, column: usize) -> bool {
+        self.notes.columns.get(column).is_some_and(|name| self.notes.degrees.contains(name))
+    }
+
     fn encoding(&self, column: usize) -> Encoding<'_> {
         match self.alphabet(column) {
             Some(alphabet) => {
                 Encoding::Symbols { alphabet, unseen: self.notes.unseen_symbol.as_deref() }
             }
             None if self.takes_returns(column) => Encoding::Returns,
+            None if self.takes_degrees(column) => Encoding::Degrees,
             None => Encoding::Numbers,
         }
     }
 
-    fn names_in(&self, role: Role) -> Vec<&str> {
+    pub(crate) fn names_in(&self, role: Role) -> Vec<&str> {
         let columns = self.notes.columns.iter().zip(self.roles());
         columns.filter(|own| own.1 == role).map(|(name, _)| name.as_str()).collect()
     }

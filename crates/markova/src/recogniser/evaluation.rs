@@ -101,6 +101,14 @@ pub fn cross_validate(
     let mut hypotheses = vec![String::new(); data.labels().len()];
     for fold in 0..folds.count {
         let (kept, held_out) = folds.split(fold);
+        // Nothing can be trained on one class, and nothing else could be answered.
+        let first = &data.labels()[kept[0]];
+        if kept.iter().all(|&k| data.labels()[k] == *first)
+            && held_out.iter().any(|&k| data.labels()[k] != *first)
+        {
+            held_out.into_iter().for_each(|sequence| hypotheses[sequence].clone_from(first));
+            continue;
+        }
         let trained =
             Recogniser::train_watched(&data.select(&kept)?, settings, &mut |at| watch(fold, at));
         let recogniser = trained.map_err(|error| {
@@ -114,9 +122,7 @@ pub fn cross_validate(
     let pairs = data.labels().iter().zip(&hypotheses).map(|(a, b)| (a.as_str(), b.as_str()));
     Ok(CrossValidation {
         folds: folds.count,
-        by_group: data
-            .groups()
-            .is_some_and(|groups| groups.iter().any(|other| *other != groups[0])),
+        by_group: folds.by_group,
         confusion: Confusion::new(pairs),
         hypotheses,
     })

@@ -6,6 +6,8 @@ use super::labelled::numbered;
 pub(super) struct Folds {
     of: Vec<usize>,
     pub count: usize,
+    /// Whether they are whole groups.
+    pub by_group: bool,
 }
 
 impl Folds {
@@ -28,7 +30,7 @@ impl Folds {
             dealt += members.len();
             members.into_iter().zip(folds).for_each(|(member, fold)| of[member] = fold);
         }
-        Self { of, count }
+        Self { of, count, by_group: false }
     }
 
     /// The groups go, largest first, each to the fold that is then the smallest.
@@ -41,7 +43,7 @@ impl Folds {
             sizes[fold] += members.len();
             members.into_iter().for_each(|member| of[member] = fold);
         }
-        Self { of, count: sizes.len() }
+        Self { of, count: sizes.len(), by_group: true }
     }
 
     /// The sequences outside a fold, and those in it.

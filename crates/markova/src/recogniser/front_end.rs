@@ -4,6 +4,8 @@
 //! and, since averaging hides vibration, its roughness at several lags. Nothing is normalised within
 //! a sequence, so a level or a scale that marks a class survives.
 
+use std::ops::RangeInclusive;
+
 use hmm_core::{Error, Result, Sequences};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,10 @@ pub(super) const SLOPE_REACH: usize = 2;
 const MOST_LAGS: u32 = 8;
 /// A mean square change below this share of the column's is not told from stillness.
 const STILLNESS: f64 = 1e-6;
+/// A value is credible up to this share of the training data's range beyond its ends.
+const MARGIN: f64 = 0.5;
+/// At most one in so many of a sequence's values is a fault.
+const FAULTS_ARE_ONE_IN: usize = 8;
 /// Larger values would overflow when they are squared and summed.
 const LARGEST_VALUE: f64 = 1e100;
 
@@ -38,6 +44,21 @@ struct Source {
     column: usize,
     /// Added to a mean square change before its logarithm is taken.
     stillness: f64,
+    /// Values outside these are a sensor's faults, and count as missing.
+    credible: RangeInclusive<f64>,
+}
+
+impl Source {
+    /// Its column without the faults. Where many values are not credible, they are no faults: the
+    /// sequence lies further out than any in training.
+    fn values(&self, steps: ArrayView2<f64>) -> Vec<f64> {
+        let mut values = steps.column(self.column).to_vec();
+        let is_stray = |x: &f64| !x.is_nan() && !self.credible.contains(x);
+        if values.iter().filter(|x| is_stray(x)).count() <= values.len() / FAULTS_ARE_ONE_IN {
+            values.iter_mut().filter(|x| is_stray(x)).for_each(|x| *x = f64::NAN);
+        }
+        values
+    }
 }
 
 impl FrontEnd {
@@ -46,7 +67,10 @@ impl FrontEnd {
             let values = data.frames().index_axis_move(Axis(1), column);
             let change = mean_square_change(values.iter().copied().filter(|x| !x.is_nan()));
             let stillness = STILLNESS * change;
-            stillness.is_normal().then_some(Source { column, stillness })
+            let (low, high) =
+                values.fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+            let credible = low - MARGIN * (high - low)..=high + MARGIN * (high - low);
+            stillness.is_normal().then_some(Source { column, stillness, credible })
         };
         let columns: Vec<_> = (0..data.columns()).filter_map(source).collect();
         if columns.is_empty() {
@@ -88,6 +112,15 @@ impl FrontEnd {
         kinds.iter().flat_map(named).collect()
     }
 
+    /// How many values it takes for faults.
+    pub fn strays(&self, steps: ArrayView2<f64>) -> usize {
+        let strays = |source: &Source| {
+            let pairs = source.values(steps).into_iter().zip(steps.column(source.column));
+            pairs.filter(|(taken, given)| taken.is_nan() && !given.is_nan()).count()
+        };
+        self.columns.iter().map(strays).sum()
+    }
+
     /// At least one frame. What cannot be computed from the values present is NaN.
     pub fn frames(&self, steps: ArrayView2<f64>) -> Array2<f64> {
         let steps = observed(steps);
@@ -96,7 +129,7 @@ impl FrontEnd {
         let edge = |frame: usize| frame.min(count) * steps.nrows() / count;
         let mut frames = Array2::zeros((count, self.width()));
         for (place, source) in self.columns.iter().enumerate() {
-            let values = steps.column(source.column).to_vec();
+            let values = source.values(steps);
             let level = |t| mean(values[edge(t)..edge(t + 1)].iter().copied());
             let levels = Array1::from_shape_fn(count, level);
             for (t, frame) in frames.outer_iter_mut().enumerate() {

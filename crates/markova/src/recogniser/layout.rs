@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use hmm_core::Sequences;
-use hmm_io::{Dataset, Options};
+use hmm_io::{Column, ColumnRoles, Dataset, Options};
 use serde::{Deserialize, Serialize};
 
 use super::Recogniser;
 use super::front_end::check_values;
 use crate::{Error, HmmError, Result};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Layout {
     /// The observed columns' names or, if the file had none, their positions from 1.
@@ -18,12 +18,14 @@ pub(super) struct Layout {
     named: bool,
     sequence_column: Option<String>,
     label_column: Option<String>,
+    time_column: Option<String>,
+    keep_rows: bool,
 }
 
 impl Layout {
     pub fn unnamed(columns: usize) -> Self {
         let columns = (1..=columns).map(|position| position.to_string()).collect();
-        Self { columns, named: false, sequence_column: None, label_column: None }
+        Self { columns, ..Self::default() }
     }
 
     pub fn of(data: &Dataset) -> Self {
@@ -32,6 +34,8 @@ impl Layout {
             named: data.named,
             sequence_column: data.id_column.clone(),
             label_column: data.row_labels.as_ref().map(|column| column.name.clone()),
+            time_column: data.time_column.clone(),
+            keep_rows: data.keeps_rows,
         }
     }
 }
@@ -60,21 +64,34 @@ fn cut_at_labels(mut data: Dataset) -> Dataset {
 }
 
 impl Recogniser {
-    /// As [`read`], but the columns that held the ids and labels in training do so here too, unless
-    /// `options` names others.
+    /// As [`read`], but columns have the roles that they had in training, unless `options` names
+    /// others.
     pub fn read(&self, path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
-        let bytes = hmm_io::read_bytes(&path)?;
-        let mut data = hmm_io::parse(&path, &bytes, options)?;
-        let role = |given: &Option<String>, trained: &Option<String>| {
-            given.clone().or(trained.clone().filter(|name| data.column(name).is_ok()))
-        };
-        let as_trained = Options {
-            sequence_column: role(&options.sequence_column, &self.layout.sequence_column),
-            label_column: role(&options.label_column, &self.layout.label_column),
+        let (layout, bytes) = (&self.layout, hmm_io::read_bytes(&path)?);
+        let used = self.front_end.columns().filter(|_| layout.named);
+        let options = &Options {
+            model_columns: used.map(|column| layout.columns[column].clone()).collect(),
+            model_roles: ColumnRoles {
+                sequence: layout.sequence_column.clone(),
+                date: layout.time_column.clone(),
+                label: layout.label_column.clone(),
+            },
+            keep_rows: options.keep_rows || layout.keep_rows,
             ..options.clone()
         };
-        if as_trained != *options {
-            data = hmm_io::parse(&path, &bytes, &as_trained)?;
+        let mut data = hmm_io::parse(&path, &bytes, options)?;
+        // Without a header, only further columns show that the file has ids or labels.
+        if !data.named && data.columns.len() > layout.columns.len() {
+            let role = |given: &Option<String>, trained: &Option<String>| {
+                given.clone().or(trained.clone().filter(|name| data.column(name).is_ok()))
+            };
+            let by_position = Options {
+                sequence_column: role(&options.sequence_column, &layout.sequence_column),
+                date_column: role(&options.date_column, &layout.time_column),
+                label_column: role(&options.label_column, &layout.label_column),
+                ..options.clone()
+            };
+            data = hmm_io::parse(&path, &bytes, &by_position)?;
         }
         Ok(cut_at_labels(data))
     }
@@ -84,7 +101,10 @@ impl Recogniser {
     pub fn observations(&self, data: &Dataset) -> Result<Sequences<'static>> {
         let (expected, found) = (self.layout.columns.len(), data.columns.len());
         if self.layout.named && data.named {
-            let column = |name: &String| {
+            let column = |(at, name): (usize, &String)| {
+                if !self.front_end.columns().any(|used| used == at) {
+                    return Ok(Column::of_numbers(name, vec![f64::NAN; data.rows()]));
+                }
                 data.column(name).cloned().map_err(|error| {
                     let reason = &error.reason;
                     let counts = HmmError::Columns { expected, found };
@@ -96,7 +116,8 @@ impl Recogniser {
                     hmm_io::Error { reason, ..error }
                 })
             };
-            let columns = self.layout.columns.iter().map(column).collect::<Result<_, _>>()?;
+            let columns =
+                self.layout.columns.iter().enumerate().map(column).collect::<Result<_, _>>()?;
             let (path, sequences, lines) =
                 (data.path.clone(), data.sequences.clone(), data.lines.clone());
             sequences_of(&Dataset { path, columns, sequences, lines, ..Dataset::default() })

@@ -8,6 +8,7 @@
 mod evaluation;
 mod file;
 mod folds;
+mod frames;
 mod front_end;
 mod labelled;
 mod layout;

@@ -70,7 +70,7 @@ impl Recogniser {
         Ok(Recognition {
             classes: self.classes().collect(),
             log_posteriors: scores,
-            notes: self.notes_on(data),
+            notes: self.notes_on(data, "whose class is a guess"),
         })
     }
 
@@ -111,8 +111,9 @@ impl Recogniser {
         Ok(all)
     }
 
-    /// What its user should know about the treatment of some sequences.
-    pub(super) fn notes_on(&self, data: &Sequences) -> Vec<String> {
+    /// What its user should know about the treatment of some sequences. `if_empty` says what
+    /// becomes of those with no values.
+    pub(super) fn notes_on(&self, data: &Sequences, if_empty: &str) -> Vec<String> {
         let steps = || (0..data.count()).map(|k| observed(data.sequence(k)));
         let gaps = |steps: ArrayView2<f64>| {
             let gaps = |column| steps.column(column).iter().filter(|x| x.is_nan()).count();
@@ -127,7 +128,11 @@ impl Recogniser {
             (steps().map(gaps).sum(), format!("missing values ({treatment})")),
             (
                 steps().filter(|steps| steps.is_empty()).count(),
-                "sequences with no values, whose class is a guess".into(),
+                format!("sequences with no values, {if_empty}"),
+            ),
+            (
+                steps().map(|steps| self.front_end.strays(steps)).sum(),
+                "values far outside those of training, taken as missing".into(),
             ),
             (
                 steps().filter(|steps| (1..least).contains(&steps.nrows())).count(),

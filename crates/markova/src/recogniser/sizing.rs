@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::folds::Folds;
+use super::frames::Frames;
 use super::mixtures::{self, Size, joined};
 use super::recognition::log_posteriors;
-use super::train::Frames;
 
 /// The training data is held out in this many parts.
 const FOLDS: usize = 4;

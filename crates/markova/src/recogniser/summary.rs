@@ -85,6 +85,9 @@ impl Summary {
                 ),
             ),
         ];
+        if columns.first().is_some_and(|name| name != "1") {
+            rows.insert(1, ("columns", crate::observations::listed(columns)));
+        }
         if !self.layers.is_empty() {
             let widths: Vec<_> = self.layers.iter().map(usize::to_string).collect();
             rows.push(("network", format!("MLP {}", widths.join("-"))));

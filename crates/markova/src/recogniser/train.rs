@@ -2,14 +2,14 @@
 
 use hmm_core::{Error as HmmError, Sequences};
 use hybrid::{Path, Start};
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::front_end::{FrontEnd, observed, quantile, stretched};
-use super::labelled::numbered;
-use super::mixtures::{self, joined};
+use super::frames::Frames;
+use super::front_end::{FrontEnd, stretched};
+use super::mixtures;
 use super::network::Examples;
 use super::recognition::{densities, graphs};
 use super::scaler::Scaler;
@@ -61,69 +61,6 @@ pub enum Progress {
         /// All epochs.
         epochs: usize,
     },
-}
-
-/// The training sequences as frames, with their classes by number.
-pub(super) struct Frames {
-    pub sequences: Vec<Array2<f64>>,
-    pub names: Vec<String>,
-    pub classes: Vec<usize>,
-    pub groups: Option<Vec<String>>,
-}
-
-impl Frames {
-    /// Sequences without values are left out.
-    fn new(data: &Labelled, front_end: &FrontEnd) -> Result<Self> {
-        let steps = |k: usize| observed(data.sequences().sequence(k));
-        let used: Vec<_> = (0..data.labels().len()).filter(|&k| !steps(k).is_empty()).collect();
-        let pick = |names: &[String]| used.iter().map(|&k| names[k].clone()).collect::<Vec<_>>();
-        let (names, classes) = numbered(&pick(data.labels()));
-        check_classes(&names, used.len())?;
-        let sequences = used.par_iter().map(|&k| front_end.frames(steps(k))).collect();
-        Ok(Self { sequences, names, classes, groups: data.groups().map(pick) })
-    }
-
-    pub fn width(&self) -> usize {
-        self.sequences[0].ncols()
-    }
-
-    /// The number of frames that a `share` of the sequences falls below.
-    pub fn length(&self, share: f64) -> usize {
-        quantile(self.sequences.iter().map(Array2::nrows), share)
-    }
-
-    /// The number of sequences in each class.
-    pub fn counts(&self) -> Array1<usize> {
-        let mut counts = Array1::zeros(self.names.len());
-        self.classes.iter().for_each(|&class| counts[class] += 1);
-        counts
-    }
-
-    /// Each class's share of some sequences, ready for models of so many states.
-    pub fn by_class(
-        &self,
-        chosen: &[usize],
-        states: usize,
-    ) -> hmm_core::Result<Vec<Sequences<'static>>> {
-        let mut members = vec![Vec::new(); self.names.len()];
-        chosen.iter().for_each(|&k| members[self.classes[k]].push(&self.sequences[k]));
-        members.into_par_iter().map(|members| joined(members, states)).collect()
-    }
-}
-
-fn check_classes(names: &[String], sequences: usize) -> hmm_core::Result<()> {
-    const MOST: usize = Recogniser::MAX_CLASSES;
-    Err(HmmError::InvalidData(match names.len() {
-        2..=MOST => return Ok(()),
-        0 | 1 => format!(
-            "a recogniser needs at least two classes, but the only label is {:?}",
-            names.concat()
-        ),
-        count => format!(
-            "its {sequences} sequences have {count} different labels, and the limit is {MOST}; \
-             is the label column the right one?"
-        ),
-    }))
 }
 
 impl Settings {
@@ -191,7 +128,12 @@ impl Recogniser {
 
     /// What the user should know about the data that it was trained on.
     pub fn training_notes(&self, data: &Labelled) -> Vec<String> {
-        let mut notes = self.notes_on(data.sequences());
+        let mut notes = self.notes_on(data.sequences(), "which are left out");
+        let lost = data.labels().iter().filter(|label| !self.classes().any(|name| name == *label));
+        let lost: std::collections::BTreeSet<_> = lost.collect();
+        if !lost.is_empty() {
+            notes.push(format!("classes with no values at all, which are left out: {lost:?}"));
+        }
         let mut unused: Vec<_> = self.layout.columns.iter().map(Some).collect();
         self.front_end.columns().for_each(|column| unused[column] = None);
         let constant: Vec<_> = unused.into_iter().flatten().collect();

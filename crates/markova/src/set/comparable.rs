@@ -1,10 +1,12 @@
 //! A set whose models have been brought to the same columns.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use gmm::Mixtures;
 use hmm_core::{Emission, Hmm};
-use hmm_emissions::Family;
-use hmm_metric::{Comparison, Settings};
+use hmm_emissions::{Family, Mixed};
+use hmm_metric::{Comparison, DistanceMatrix, Settings};
 
 use super::{ModelSet, refuse};
 use crate::{Error, Model, Result};
@@ -14,6 +16,8 @@ use crate::{Error, Model, Result};
 pub struct Comparable {
     names: Vec<String>,
     models: Vec<Arc<Model>>,
+    /// For each model, the first name that shares it.
+    originals: Vec<usize>,
     notes: Vec<String>,
 }
 
@@ -22,12 +26,23 @@ impl ModelSet {
     /// with one that the other model lacks, are matched by position.
     pub fn comparable(&self) -> Result<Comparable> {
         let models = self.members.iter().map(|member| member.model.clone()).collect();
-        let mut set = Comparable { names: self.names(), models, notes: Vec::new() };
+        let mut set = Comparable {
+            names: self.names(),
+            models,
+            originals: self.originals(),
+            notes: Vec::new(),
+        };
         set.check_kinds()?;
         let reference =
             set.models.iter().position(|model| !model.notes.columns.is_empty()).unwrap_or(0);
+        // Models with the same names follow the first of them, however that one was matched.
+        let mut firsts = HashMap::new();
         for at in 0..set.models.len() {
-            set.align(at, reference)?;
+            let mut names: Vec<_> =
+                columns(&set.models[at]).iter().map(|name| name.to_lowercase()).collect();
+            names.sort_unstable();
+            let first = *firsts.entry(names).or_insert(at);
+            set.align(at, if first < at { first } else { reference })?;
         }
         Ok(set)
     }
@@ -40,6 +55,24 @@ fn columns(model: &Model) -> Vec<String> {
         false => name.clone(),
     };
     model.notes.columns.iter().take(model.hmm.emission().columns()).map(name).collect()
+}
+
+/// A model's first Gaussian part.
+fn gaussians(emission: &Family) -> Option<&Mixtures> {
+    emission.parts().into_iter().find_map(|(_, part)| match part {
+        Family::GaussianMixture(mixtures) => Some(mixtures),
+        _ => None,
+    })
+}
+
+/// A model with other mixtures in place of that part.
+fn with_gaussians(emission: &Family, mixtures: &Mixtures) -> Result<Family> {
+    let mut parts: Vec<_> = emission.parts().into_iter().map(|(_, part)| part.clone()).collect();
+    match parts.iter().position(|part| matches!(part, Family::GaussianMixture(_))) {
+        Some(at) if matches!(emission, Family::Mixed(_)) => parts[at] = mixtures.clone().into(),
+        _ => return Ok(mixtures.clone().into()),
+    }
+    Ok(Mixed::new(parts)?.into())
 }
 
 /// Where a name is among others; if it is not, where it is but for letter case.
@@ -82,27 +115,39 @@ impl Comparable {
         }
     }
 
-    /// Whether every model emits from Gaussian mixtures.
-    pub fn is_gaussian(&self) -> bool {
-        self.hmms().all(|hmm| matches!(hmm.emission(), Family::GaussianMixture(_)))
+    /// Whether every model has Gaussian columns.
+    pub fn has_gaussians(&self) -> bool {
+        self.hmms().all(|hmm| gaussians(hmm.emission()).is_some())
     }
 
-    /// The set after [smoothing](hmm_metric::smoothed), which needs Gaussian models.
+    /// The set with its Gaussian columns [smoothed](hmm_metric::smoothed).
     pub fn smoothed(mut self, amount: f64) -> Result<Self> {
-        let gaussian = |(hmm, name): (&Hmm<Family>, _)| match &*hmm.emission().comparable()? {
-            Family::GaussianMixture(mixtures) => Ok(hmm.with_emission(mixtures.clone())?),
-            other => refuse(format!(
-                "only Gaussian models can be smoothed, and {name} is {}",
-                other.name()
-            )),
-        };
+        let gaussian =
+            |(hmm, name): (&Hmm<Family>, _)| match gaussians(&*hmm.emission().comparable()?) {
+                Some(mixtures) => Ok(hmm.with_emission(mixtures.clone())?),
+                None => refuse(format!(
+                    "only Gaussian columns can be smoothed, and {name} is {}",
+                    hmm.emission().name()
+                )),
+            };
         let plain = self.hmms().zip(&self.names).map(gaussian).collect::<Result<Vec<_>>>()?;
         let smooth = hmm_metric::smoothed(&plain, amount).map_err(|error| self.named(error))?;
         drop(plain);
         for (at, hmm) in smooth.into_iter().enumerate() {
-            self.replace(at, hmm.emission().clone().into())?;
+            let emission = with_gaussians(self.models[at].hmm.emission(), hmm.emission())?;
+            self.replace(at, emission)?;
         }
         Ok(self)
+    }
+
+    /// The `most` models nearest to one, nearest first. Where several names share a model, as in
+    /// HTK's tied lists, only the first counts, and never as a neighbour of the others.
+    pub fn nearest(&self, matrix: &DistanceMatrix, model: usize, most: usize) -> Vec<usize> {
+        let aliases = (0..).zip(&self.originals).filter(|(at, original)| at != *original).count();
+        let is_distinct =
+            |&other: &usize| self.originals[other] == other && other != self.originals[model];
+        let near = matrix.nearest(model, most.saturating_add(aliases + 1));
+        near.into_iter().filter(is_distinct).take(most).collect()
     }
 
     fn replace(&mut self, at: usize, emission: Family) -> Result<&mut Model> {

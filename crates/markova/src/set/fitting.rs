@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use gmm::{Form, Shape, Tying};
 use hmm_core::{Automaton, Found, Hmm, Search, Sequences, Training};
 use hmm_emissions::{Family, Kind};
-use hmm_io::Dataset;
+use hmm_io::{Column, Dataset};
 use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::course::share_a_course;
 use super::{Member, ModelSet};
-use crate::{Model, Notes, Result};
+use crate::{HmmError, Model, Notes, Result, lending};
 
 /// The sizes among which a design is chosen.
 const SIZES: [usize; 6] = [1, 2, 3, 4, 6, 8];
@@ -87,8 +87,17 @@ impl<'a> Encoded<'a> {
             .filter(|_| data.named)
             .map(|column| column.name.clone())
             .collect();
-        let frames =
+        let mut frames =
             Array2::from_shape_fn((data.rows(), values.len()), |(row, column)| values[column][row]);
+        for mut column in frames.columns_mut() {
+            let donors = lending::donors(column.view());
+            for sequence in &data.sequences {
+                let own = column.slice_mut(s![sequence.rows.clone()]);
+                if lending::is_blank(own.view()) {
+                    lending::fill(own, &donors);
+                }
+            }
+        }
         Self {
             data,
             frames,
@@ -114,6 +123,10 @@ impl<'a> Encoded<'a> {
             design.states.min(rows.len()),
         );
         let fit = || {
+            let is_blank = |column: &Column| rows.clone().all(|row| column.text(row).is_none());
+            if self.data.columns.iter().all(is_blank) {
+                return Err(HmmError::InvalidData("it has no values; remove it".into()));
+            }
             let automaton = match design.topology {
                 Topology::Ergodic => Automaton::ergodic(states, 0.8)?,
                 Topology::LeftRight => Automaton::left_right(states, 0, 0.8)?,

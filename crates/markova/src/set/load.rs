@@ -38,7 +38,8 @@ impl Content {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
         let named: std::collections::HashSet<_> = paths.iter().copied().collect();
         let read = |path: PathBuf| {
-            Ok(File { piece: Piece::read(&path)?, named: named.contains(&*path), path })
+            let named = named.contains(&*path);
+            Ok(File { piece: Piece::read(&path, named)?, named, path })
         };
         let files: Vec<Result<_>> = Self::files(&paths)?.into_par_iter().map(read).collect();
         let files = files.into_iter().collect::<Result<Vec<_>>>()?;
@@ -95,7 +96,8 @@ fn not_models<T>(path: &Path) -> Result<T> {
 }
 
 impl Piece {
-    fn read(path: &Path) -> Result<Self> {
+    /// JSON in a folder may be a command's result, which has no `format`.
+    fn read(path: &Path, named: bool) -> Result<Self> {
         let bytes = hmm_io::read_bytes(path)?;
         let mut members = if Recogniser::is_file(&bytes) {
             ModelSet::of_classes(&Recogniser::from_bytes(path, &bytes)?)?.members
@@ -105,7 +107,8 @@ impl Piece {
             let text = hmm_io::decode(&bytes);
             if (Source { path, text: &text }).has_definitions() {
                 return Ok(Self::Definitions(text.into_owned()));
-            } else if !text.trim_start().starts_with('{') {
+            } else if !text.trim_start().starts_with('{') || !named && !text.contains("\"format\"")
+            {
                 return Ok(Self::Other(bytes));
             } else if file::is_set(&text) {
                 file::parse(path, &text)?

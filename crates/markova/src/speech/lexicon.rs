@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use hmm_io::speech::{Pronunciation, read_dictionary};
-use hmm_speech::{Lexicon, Units};
+use hmm_speech::{Lexicon, Units, bare};
 
-use super::transcript::{bare, tokens};
+use super::transcript::tokens;
 use super::{SpeechRecogniser, refuse, some_of};
 use crate::Result;
 

@@ -2,7 +2,7 @@
 
 use hmm_io::speech::{Corpus, Label, Tier, Transcript, Utterance};
 use hmm_speech::errors::WordErrors;
-use hmm_speech::{Alignment, Decoding, Heard, Hypothesis, WordId};
+use hmm_speech::{Alignment, Decoding, Heard, Hypothesis, WordId, bare};
 use rayon::prelude::*;
 
 use super::recording::Recording;
@@ -35,7 +35,11 @@ impl SpeechRecogniser {
         let found = self.model.recognise(&heard(corpus, &recordings), decoding, done)?;
         let readings = |(found, recording): (Vec<Hypothesis>, &Recording)| {
             let mut readings: Vec<Reading> = Vec::new();
-            for reading in found.into_iter().map(|hypothesis| self.reading(hypothesis, recording)) {
+            for reading in found
+                .into_iter()
+                .filter(|_| !recording.frames.is_empty())
+                .map(|hypothesis| self.reading(hypothesis, recording))
+            {
                 match readings.iter_mut().find(|earlier| earlier.text == reading.text) {
                     Some(earlier) => earlier.confidence += reading.confidence,
                     None => readings.push(reading),
@@ -46,11 +50,16 @@ impl SpeechRecogniser {
         Ok(found.into_iter().zip(&recordings).map(readings).collect())
     }
 
+    /// Whether the lexicon has some word of a transcript.
+    pub fn knows_some_of(&self, transcript: &str) -> bool {
+        transcript::look_up(transcript, &self.model.lexicon).any(|(_, word)| word.is_some())
+    }
+
     /// The errors of a reading against a transcript, whose punctuation and letter case do not count.
     pub fn errors(&self, transcript: &str, reading: &str) -> WordErrors {
         let lexicon = &self.model.lexicon;
         let printed = |(token, word): (&str, Option<WordId>)| {
-            word.map_or_else(|| transcript::bare(token), |word| lexicon[word].text().to_owned())
+            word.map_or_else(|| bare(token), |word| lexicon[word].text().to_owned())
         };
         let truth: Vec<_> = transcript::look_up(transcript, lexicon).map(printed).collect();
         let truth: Vec<_> = truth.iter().flat_map(|text| text.split_whitespace()).collect();
@@ -70,12 +79,7 @@ impl SpeechRecogniser {
         let alignment = alignment.map_err(|error| utterance.error(error.to_string()))?;
         let alignment = alignment
             .ok_or_else(|| utterance.error("it is silent, or too short for its transcript"))?;
-        let channel = utterance.channel.map(|channel| (channel + 1).to_string());
-        Ok(Transcript {
-            id: utterance.id.clone(),
-            channel,
-            tiers: self.tiers(&alignment, text, &recording),
-        })
+        Ok(utterance.transcript(self.tiers(&alignment, text, &recording)))
     }
 
     /// This recogniser for the one speaker of a corpus. An utterance without a transcript that the

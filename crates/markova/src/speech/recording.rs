@@ -8,7 +8,7 @@ use ndarray::{Array2, s};
 
 use crate::Result;
 
-/// The seconds between frames that another program made.
+/// The seconds between frames that another program made, if their file does not say.
 const USUAL_SHIFT: f64 = 0.01;
 
 pub(super) struct Recording {
@@ -27,10 +27,17 @@ impl Recording {
         front_end: Option<&FrontEnd>,
     ) -> Result<Self> {
         let start = utterance.span.as_ref().map_or(0.0, |span| span.start);
-        let (shift, length) = front_end
-            .map_or((USUAL_SHIFT, USUAL_SHIFT), |own| (own.frame_shift(), own.frame_length()));
+        let given = if let Signal::Features { shift: Some(shift), .. } = signal {
+            *shift
+        } else {
+            USUAL_SHIFT
+        };
+        let (shift, length) =
+            front_end.map_or((given, given), |own| (own.frame_shift(), own.frame_length()));
         let (frames, duration) = match (signal, front_end) {
-            (Signal::Features(frames), None) => (frames.clone(), frames.nrows() as f64 * shift),
+            (Signal::Features { frames, .. }, None) => {
+                (frames.clone(), frames.nrows() as f64 * shift)
+            }
             (Signal::Audio(audio), Some(front_end)) => {
                 let frames = front_end.extract(&audio.samples, audio.rate);
                 let mut frames = frames.map_err(|error| utterance.error(error.to_string()))?;
@@ -40,7 +47,7 @@ impl Recording {
                 }
                 (frames, audio.duration())
             }
-            (Signal::Features(_), Some(_)) => {
+            (Signal::Features { .. }, Some(_)) => {
                 return Err(utterance
                     .error("it holds features, but the recogniser is one for audio")
                     .into());

@@ -31,6 +31,8 @@ pub struct SpeechSummary {
     pub speaker_adaptive: bool,
     /// Whether it has been adapted to one speaker.
     pub adapted: bool,
+    /// Whether its own language model allows just one word in an utterance.
+    pub single_words: bool,
     /// How a language model counts against the sound.
     pub weights: Weights,
 }
@@ -68,6 +70,15 @@ impl SpeechSummary {
                 },
             ),
             ("speakers", speakers.into()),
+            (
+                "language model",
+                if self.single_words {
+                    "one word at a time; `--lm loop` allows several"
+                } else {
+                    "a trigram of the transcripts"
+                }
+                .into(),
+            ),
             ("language weight", format!("{language:.1}, with a word penalty of {word_penalty:.1}")),
         ]
     }
@@ -90,6 +101,7 @@ impl SpeechRecogniser {
             layers: network.map_or_else(Vec::new, |own| own.estimator().network().widths()),
             speaker_adaptive: model.adaptive_mixtures.is_some(),
             adapted: model.speaker.is_some(),
+            single_words: model.n_grams.are_single_words(),
             weights: model.weights,
         }
     }

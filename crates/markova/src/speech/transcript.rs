@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use hmm_io::speech::{Corpus, read_labels};
-use hmm_speech::{Lexicon, WordId};
+use hmm_speech::{Lexicon, WordId, bare};
 
 use crate::Result;
 
@@ -13,19 +13,13 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
     text.split_whitespace().filter(|token| !["<s>", "</s>"].contains(token))
 }
 
-/// A word without the punctuation around it. One in brackets names a noise, and keeps them.
-pub(super) fn bare(token: &str) -> String {
-    let is_punctuation = |c: char| ".,;:!?\"'()-–—…“”„‘’«»¿¡".contains(c);
-    token.trim_matches(is_punctuation).replace('’', "'")
-}
-
-/// Each word of a transcript as it was typed, with the lexicon's word for it. Its exact spelling is
-/// tried first; punctuation that stands alone is no word.
+/// Each word of a transcript as it was typed, with the lexicon's word for it. Punctuation that stands
+/// alone is no word.
 pub(super) fn look_up<'a>(
     text: &'a str,
     lexicon: &Lexicon,
 ) -> impl Iterator<Item = (&'a str, Option<WordId>)> {
-    let find = |token| (token, lexicon.find(token).or_else(|| lexicon.find(&bare(token))));
+    let find = |token| (token, lexicon.find(token));
     tokens(text).map(find).filter(|(token, word)| word.is_some() || !bare(token).is_empty())
 }
 

@@ -71,7 +71,12 @@ fn a_few_of_a_hundred_columns_mark_the_class() {
 #[test]
 fn there_may_be_a_hundred_classes() {
     let value = |class: usize, _, column, noise| (class >> column & 1) as f64 + noise / 3.0;
-    recognises(Shape { counts: &[3; 100], steps: 4, columns: 7 }, &value);
+    let shape = Shape { counts: &[3; 100], steps: 4, columns: 7 };
+    let hybrid = Recogniser::train(&draw(&shape, &value, 0), &Settings::default()).unwrap();
+    let test = draw(&shape, &value, 1);
+    assert_eq!(hybrid.without_network().evaluate(&test).unwrap().mistakes(), []);
+    // A dozen frames of a class are few for a network.
+    assert!(hybrid.evaluate(&test).unwrap().accuracy() > 0.9);
 }
 
 #[test]

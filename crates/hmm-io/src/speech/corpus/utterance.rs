@@ -8,7 +8,9 @@ use ndarray::Array2;
 
 use crate::error::{counted, quoted};
 use crate::speech::features::script::Location;
-use crate::speech::{Audio, AudioReader, is_features, name_parts};
+use crate::speech::{
+    Audio, AudioReader, Features, Layout, Tier, Transcript, is_features, name_parts,
+};
 use crate::{Error, Result};
 
 /// A recording, or part of one, and what is known about it.
@@ -47,8 +49,13 @@ pub(super) enum Content {
 pub enum Signal {
     /// Sound in one channel.
     Audio(Audio),
-    /// Finite features that another tool made, a row for each frame.
-    Features(Array2<f32>),
+    /// Features that another tool made.
+    Features {
+        /// A row of finite values for each frame.
+        frames: Array2<f32>,
+        /// The seconds from one frame to the next, if the file says.
+        shift: Option<f64>,
+    },
 }
 
 impl Utterance {
@@ -69,7 +76,7 @@ impl Utterance {
     /// Reads it.
     pub fn load(&self) -> Result<Signal> {
         let signal = match &self.content {
-            Content::Frames(frames) => self.features(frames.clone()),
+            Content::Frames(frames) => self.features(frames.clone(), None),
             Content::Part(location) => self.features_at(location),
             Content::File if self.is_features() => {
                 self.features_at(&Location { path: self.path.clone(), ..Location::default() })
@@ -77,6 +84,14 @@ impl Utterance {
             Content::File => self.audio().map(Signal::Audio),
         };
         signal.map_err(|error| self.error(error.reason))
+    }
+
+    /// Its tiers, whose times count from the start of its file. A part of a file therefore goes by
+    /// that file's name.
+    pub fn transcript(&self, tiers: Vec<Tier>) -> Transcript {
+        let is_part = self.span.is_some() || self.channel.is_some();
+        let id = if is_part { name_parts(&self.path).0 } else { self.id.clone() };
+        Transcript { id, channel: self.channel.map(|channel| (channel + 1).to_string()), tiers }
     }
 
     /// An error that names its file and the line that lists it.
@@ -96,10 +111,12 @@ impl Utterance {
     }
 
     fn features_at(&self, location: &Location) -> Result<Signal> {
-        self.features(location.load()?.frames.mapv(|value| value as f32))
+        let Features { frames, layout, .. } = location.load()?;
+        let shift = if let Layout::Htk(header) = layout { Some(header.period) } else { None };
+        self.features(frames.mapv(|value| value as f32), shift)
     }
 
-    fn features(&self, frames: Array2<f32>) -> Result<Signal> {
+    fn features(&self, frames: Array2<f32>, shift: Option<f64>) -> Result<Signal> {
         if self.span.is_some() || self.channel.is_some() {
             return Err(Error::new("it holds features, so a start, end or channel does not apply"));
         }
@@ -107,7 +124,7 @@ impl Utterance {
             Some(row) => {
                 Err(Error::new(format!("frame {} has a value that is not finite", row + 1)))
             }
-            None => Ok(Signal::Features(frames)),
+            None => Ok(Signal::Features { frames, shift }),
         }
     }
 

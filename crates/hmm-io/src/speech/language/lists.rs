@@ -69,14 +69,9 @@ fn headed<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Vec<Vec<&
     Ok(rows)
 }
 
-/// In a word-pair grammar no word heads two rows, and most successors head one.
+/// Commands share words too, so only a row for the start, among others, marks a word-pair grammar.
 fn are_pairs(rows: &[Vec<&str>]) -> bool {
-    let heads: IndexSet<_> = rows.iter().map(|row| row[0]).collect();
-    let followers: IndexSet<_> = rows.iter().flat_map(|row| &row[1..]).copied().collect();
-    let known = followers.iter().filter(|word| heads.contains(*word) || is_edge(word)).count();
-    let is_closed = heads.len() == rows.len() && 2 * known > followers.len();
-    let edge_heads = rows.iter().filter(|row| is_edge(row[0])).count();
-    is_closed || (1..rows.len()).contains(&edge_heads) || known == followers.len()
+    (1..rows.len()).contains(&rows.iter().filter(|row| is_edge(row[0])).count())
 }
 
 fn pairs(rows: &[Vec<&str>]) -> LanguageModel {

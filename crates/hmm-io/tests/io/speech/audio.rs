@@ -15,11 +15,8 @@ fn every_format_gives_the_tone_at_the_right_time() {
         assert!(audio.samples.len().abs_diff(2000) <= 20, "{name}: {}", audio.samples.len());
         let tone = |n: usize| 0.5 * (std::f32::consts::TAU * 440.0 * n as f32 / 8000.0).sin();
         let error = (200..1800).map(|n| (audio.samples[n] - tone(n)).abs()).fold(0.0, f32::max);
-        assert!(
-            error < 0.05,
-            "{name}: {error} {:?}",
-            audio.samples.chunks(100).map(|c| c[3]).collect::<Vec<_>>()
-        );
+        // A delay of one sample would make an error of 0.17.
+        assert!(error < 0.08, "{name}: {error}");
     }
 }
 

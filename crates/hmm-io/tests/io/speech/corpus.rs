@@ -79,7 +79,10 @@ fn kaldi_folders_give_texts_and_speakers_but_run_nothing() {
     let archive = folder.write("data/feats.ark", "u [\n 1 2\n 3 4 ]\n");
     assert_eq!(sketch(&folder, "data/feats.ark"), ["u/hello there/ann"]);
     let frames = Corpus::read(&[archive]).unwrap().utterances[0].load().unwrap();
-    assert_eq!(frames, Signal::Features(ndarray::array![[1.0, 2.0], [3.0, 4.0]]));
+    assert_eq!(
+        frames,
+        Signal::Features { frames: ndarray::array![[1.0, 2.0], [3.0, 4.0]], shift: None }
+    );
     let script = folder.write("data/wav.scp", "r cat audio/r.wav |\n");
     assert_fails(Corpus::read(&[script]), "line 1: it names a command");
 }

@@ -83,7 +83,7 @@ fn lists_are_told_apart() {
     assert_eq!(headed, model("<s> a\na a b\nb </s>\n").unwrap());
     let LanguageModel::Pairs(pairs) = headed else { panic!("no pairs") };
     assert_eq!((&*pairs[0].word, &pairs[1].next), ("<s>", &vec!["a".into(), "b".into()]));
-    assert!(matches!(model("a b c\nb a\n"), Ok(LanguageModel::Pairs(_))));
+    assert!(matches!(model("yes\ngo\nstop\ngo stop\n"), Ok(LanguageModel::Network(_))));
     assert_eq!(
         model("yes\nno\n\nyes\n"),
         Ok(LanguageModel::Words(vec!["yes".into(), "no".into()]))

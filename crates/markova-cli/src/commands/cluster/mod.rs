@@ -3,20 +3,23 @@
 mod sequences;
 mod text;
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use markova::io::{Cell, write_csv};
 use markova::metric::{Linkage, Merge, Tree};
-use markova::set::{Content, ModelSet};
+use markova::set::{Content, Member, ModelSet};
 use serde_json::{Map, Value, json};
 
 use self::sequences::SequenceOptions;
-use crate::comparing::{CompareOptions, is_json, write_json};
+use crate::comparing::CompareOptions;
+use crate::listing::{has_extension, is_json, save_json};
 use crate::output::{self, json_number};
-use crate::{Global, destination, plot};
+use crate::{Global, destination, misuse, plot, progress};
 
 /// Sort models, or sequences, into a tree or into groups
 #[derive(Args)]
@@ -40,7 +43,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw the distances as a heat map with the dendrogram
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     /// Write the models as one set, for `distance`
     #[arg(long, value_name = "FILE.json")]
@@ -78,10 +81,8 @@ struct Clusters<'a> {
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let Arguments { inputs, groups, method, output, plot, save_models, compare, sequences } =
         arguments;
-    destination::check(
-        &[&output, &plot, &save_models].map(Option::as_deref),
-        &Content::files(&inputs)?,
-    )?;
+    let files = Content::files(&inputs)?;
+    destination::check(&[&output, &plot, &save_models].map(Option::as_deref), &files)?;
     let check_count = |count: usize| {
         ensure!(
             count >= 2,
@@ -100,17 +101,29 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let has_strays = matches!(content, Content::Other(_)) && groups.is_some();
     let method = method.unwrap_or(if has_strays { Method::Medoids } else { Method::Average });
     let (models, labels, smoothing) = match content {
-        Content::Models(models) => (compare.select(models)?, None, 0.0),
+        Content::Models(_) if sequences.any() => {
+            return Err(misuse("--states and --topology are for sequences, and these are models"));
+        }
+        Content::Models(models) => {
+            note_tables(&files);
+            (compare.select(models)?, None, 0.0)
+        }
         Content::Other(files) => {
             let (all, labels) = sequences.fit(files, &check_count, global.seed)?;
-            let models = compare.select(all)?;
-            let labels = labels.filter(|labels| labels.len() == models.members.len());
+            let models = compare.select(all.clone())?;
+            let labels = labels.map(|labels| labels_of(&models, &all, &labels));
             (models, labels, ModelSet::SMOOTHING_FOR_SEQUENCES)
         }
     };
     check_count(models.members.len())?;
-    save_models.map(|path| models.save(path)).transpose()?;
+    save_models.as_ref().map(|path| models.save(path)).transpose()?;
     let subjects = compare.prepare(models, smoothing, global.seed)?;
+    if save_models.is_some() && subjects.smoothing != 0.0 {
+        progress::note(format_args!(
+            "the saved models give these distances with --smoothing {}",
+            subjects.smoothing
+        ));
+    }
     let (matrix, mut basis) = subjects.all_pairs()?;
 
     let tree = matrix.tree(method.linkage());
@@ -124,7 +137,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let clusters = Clusters { names: subjects.set.names(), labels, tree, groups, medoids };
     clusters.add_to(&mut basis.fields);
     match &output {
-        Some(path) if is_json(path) => write_json(path, &basis.fields)?,
+        Some(path) if is_json(path) => save_json(path, &basis.fields)?,
         Some(path) => clusters.write(path)?,
         None => {}
     }
@@ -135,6 +148,25 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         return output::print_json(&basis.fields);
     }
     output::print(format_args!("{}\n\n{}", subjects.heading(&basis), text::describe(&clusters)))
+}
+
+/// The labels of some of the models, given those of all.
+fn labels_of(some: &ModelSet, all: &ModelSet, labels: &[String]) -> Vec<String> {
+    let key = |member: &Member| Arc::as_ptr(&member.model);
+    let labels: HashMap<_, _> = all.members.iter().map(key).zip(labels).collect();
+    some.members.iter().map(|member| labels[&key(member)].clone()).collect()
+}
+
+/// A folder that holds models stands for those alone.
+fn note_tables(files: &[PathBuf]) {
+    let is_data =
+        |path: &&PathBuf| ["csv", "tsv", "npy", "ts"].iter().any(|own| has_extension(path, own));
+    if let Some(path) = files.iter().find(is_data) {
+        progress::note(format_args!(
+            "the models are clustered, and data such as {} is passed over; name the data files to cluster those",
+            path.display()
+        ));
+    }
 }
 
 impl Method {

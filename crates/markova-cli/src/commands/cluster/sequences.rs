@@ -33,6 +33,11 @@ enum Topology {
 }
 
 impl SequenceOptions {
+    /// Whether any was given that shapes the models.
+    pub fn any(&self) -> bool {
+        self.states.is_some() || self.topology.is_some()
+    }
+
     /// The models, and the sequences' labels if all have one. `check` sees their number first.
     pub fn fit(
         &self,

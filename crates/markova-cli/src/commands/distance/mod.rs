@@ -10,7 +10,8 @@ use clap::Args;
 use markova::metric::Linkage;
 use markova::set::{Content, ModelSet};
 
-use crate::comparing::{CompareOptions, Subjects, is_json, write_json};
+use crate::comparing::{CompareOptions, Subjects};
+use crate::listing::{is_json, save_json};
 use crate::{Global, destination, output, plot};
 
 /// Measure exactly how far apart two models are, or all pairs of a set
@@ -32,7 +33,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw the matrix as a heat map with its dendrogram
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     compare: CompareOptions,
@@ -67,11 +68,11 @@ fn all_pairs(subjects: &Subjects, arguments: &Arguments, global: &Global) -> Res
     let text = if names.len() == 2 {
         pair::describe(subjects, arguments.explain, &mut basis.fields)?
     } else {
-        format!("{heading}\n\n{}", set::tables(names, &matrix, arguments.neighbours))
+        format!("{heading}\n\n{}", set::tables(&subjects.set, &matrix, arguments.neighbours))
     };
     let json = || set::Json::new(&basis.fields, subjects, &matrix, arguments.neighbours);
     match &arguments.output {
-        Some(path) if is_json(path) => write_json(path, &json())?,
+        Some(path) if is_json(path) => save_json(path, &json())?,
         Some(path) => set::write_matrix(path, subjects, &matrix)?,
         None => {}
     }

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use markova::metric::{self, Comparison, Measure, StatePair, Words};
 use serde_json::{Map, Value, json};
 
-use crate::comparing::{Subjects, Yardstick, from_log};
+use crate::comparing::{Subjects, Yardstick};
+use crate::output::from_log;
 use crate::output::{Table, json_number, significant};
 use crate::progress;
 

@@ -6,24 +6,28 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use markova::io::{Cell, write_csv};
 use markova::metric::{self, DistanceMatrix};
+use markova::set::Comparable;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::Global;
-use crate::comparing::{Subjects, Yardstick, from_log, is_json, write_json};
+use crate::comparing::{Subjects, Yardstick};
+use crate::listing::{is_json, save_json};
+use crate::output::from_log;
 use crate::output::{self, Table, json_number, significant};
 
 const DIGITS: usize = 4;
 /// A wider matrix would not fit a terminal.
 const WIDEST_SHOWN: usize = 12;
 
-fn all_nearest(matrix: &DistanceMatrix, most: usize) -> Vec<Vec<usize>> {
-    (0..matrix.count()).into_par_iter().map(|model| matrix.nearest(model, most)).collect()
+fn all_nearest(set: &Comparable, matrix: &DistanceMatrix, most: usize) -> Vec<Vec<usize>> {
+    (0..matrix.count()).into_par_iter().map(|model| set.nearest(matrix, model, most)).collect()
 }
 
 /// The matrix, if it is small, and each model's neighbours.
-pub fn tables(names: &[String], matrix: &DistanceMatrix, neighbours: usize) -> String {
+pub fn tables(set: &Comparable, matrix: &DistanceMatrix, neighbours: usize) -> String {
+    let names = set.names();
     let spelled = |a, b| from_log(matrix.get_log(a, b), DIGITS);
     let mut whole = Table::new(once("").chain(names.iter().map(String::as_str)));
     let headings = (1..=neighbours.min(names.len() - 1)).flat_map(|rank| match rank {
@@ -31,7 +35,7 @@ pub fn tables(names: &[String], matrix: &DistanceMatrix, neighbours: usize) -> S
         _ => ["then", "at"],
     });
     let mut nearest = Table::new(once("model").chain(headings));
-    for (a, others) in all_nearest(matrix, neighbours).into_iter().enumerate() {
+    for (a, others) in all_nearest(set, matrix, neighbours).into_iter().enumerate() {
         let cells = others.into_iter().flat_map(|b| [names[b].clone(), spelled(a, b)]);
         nearest.row(once(names[a].clone()).chain(cells));
         if names.len() <= WIDEST_SHOWN {
@@ -94,7 +98,7 @@ impl<'a> Json<'a> {
             matrix: Rows(matrix, DistanceMatrix::get),
             log_matrix: (subjects.measure == Yardstick::L2)
                 .then_some(Rows(matrix, DistanceMatrix::get_log)),
-            neighbours: all_nearest(matrix, neighbours),
+            neighbours: all_nearest(&subjects.set, matrix, neighbours),
         }
     }
 }
@@ -111,6 +115,12 @@ pub fn run_paired(
         "--paired needs models of the same name, from two recognisers or sets"
     );
     let (names, exact) = (subjects.set.names(), subjects.measure.exact());
+    let paired: std::collections::HashSet<_> = pairs.iter().flat_map(|&(a, b)| [a, b]).collect();
+    let alone: Vec<_> =
+        (0..names.len()).filter(|at| !paired.contains(at)).map(|at| &*names[at]).collect();
+    if !alone.is_empty() {
+        crate::progress::note(format_args!("models with no namesake: {}", alone.join(", ")));
+    }
     let comparison = exact.map(|_| subjects.comparison()).transpose()?;
     let value = |&(a, b): &(usize, usize)| match comparison.as_ref().zip(exact) {
         Some((comparison, measure)) => subjects.checked(comparison.measure(a, b, measure)),
@@ -133,7 +143,7 @@ pub fn run_paired(
     basis.fields.insert("pairs".into(), entries.collect());
     let headings = ["first", "second", &measure];
     match file {
-        Some(path) if is_json(path) => write_json(path, &basis.fields)?,
+        Some(path) if is_json(path) => save_json(path, &basis.fields)?,
         Some(path) => write_csv(
             path,
             headings,

@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
     /// Draw the states over the series
-    #[arg(long, value_name = "FILE.svg")]
+    #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
     states: options::StateOptions,

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use markova::io::Cell;
-use markova::io::speech::{
-    Corpus, Label, Tier, Transcript, Utterance, name_parts, write_ctm, write_mlf,
-};
+use markova::io::speech::{Corpus, Label, Tier, Utterance, name_parts, write_ctm, write_mlf};
 use markova::recogniser::Confusion;
 use markova::speech::errors::{WordErrors, interval};
 use markova::speech::{Beam, Decoding, Grammar, Language, Reading, SpeechRecogniser, Weights};
@@ -16,7 +14,7 @@ use serde_json::{Value, json};
 use super::WordFiles;
 use crate::commands::recognize::Arguments;
 use crate::output::{Table, print, print_json};
-use crate::{Global, confusion, destination, progress};
+use crate::{Global, confusion, destination, listing, progress};
 
 #[derive(Args)]
 #[group(skip)]
@@ -102,6 +100,15 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     if options.no_adapt {
         corpus.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
     }
+    let mut texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
+    if let Some(first) =
+        texts.clone().next().filter(|_| !texts.any(|text| recogniser.knows_some_of(text)))
+    {
+        progress::note(format_args!(
+            "nothing is scored, as no transcript or folder name, such as {first:?}, has a known word"
+        ));
+        corpus.utterances.iter_mut().for_each(|utterance| utterance.text = None);
+    }
     let (grammar, note) = recogniser.grammar(&options.language())?;
     note.into_iter().for_each(progress::note);
     let answers = recognise(
@@ -111,10 +118,15 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     )?;
 
     plot.iter().try_for_each(|path| plot_confusions(&answers, path))?;
-    output.iter().try_for_each(|path| write(&answers, path))?;
+
     let errors: Vec<_> = answers.iter().filter_map(|answer| answer.errors).collect();
     let score = (!errors.is_empty())
         .then(|| (errors.iter().copied().sum(), interval(&errors, global.seed)));
+    match output {
+        Some(path) if listing::is_json(path) => listing::save_json(path, &json(&answers, score))?,
+        Some(path) => write(&answers, path)?,
+        None => {}
+    }
     if global.json {
         return print_json(&json(&answers, score));
     }
@@ -202,10 +214,10 @@ fn table(answers: &[Answer]) -> Table {
 }
 
 fn write(answers: &[Answer], path: &Path) -> Result<()> {
-    let transcript = |answer: &Answer| Transcript {
-        id: answer.utterance.id.clone(),
-        channel: None,
-        tiers: vec![Tier { name: "words".into(), labels: answer.words().to_vec() }],
+    let transcript = |answer: &Answer| {
+        answer
+            .utterance
+            .transcript(vec![Tier { name: "words".into(), labels: answer.words().to_vec() }])
     };
     let transcripts = || answers.iter().map(transcript).collect::<Vec<_>>();
     let cells = rows(answers).map(|(id, rank, text, confidence, truth)| {
