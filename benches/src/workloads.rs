@@ -253,11 +253,8 @@ impl Parameters {
     }
 }
 
-pub(crate) fn mixtures(
-    weights: &Array2<f64>,
-    means: &Array3<f64>,
-    spreads: &Spreads,
-) -> Result<Mixtures> {
+/// The mixtures that some arrays describe.
+pub fn mixtures(weights: &Array2<f64>, means: &Array3<f64>, spreads: &Spreads) -> Result<Mixtures> {
     let component = |state: usize, k: usize| Component {
         weight: weights[[state, k]],
         mean: means.slice(s![state, k, ..]).to_owned(),

@@ -1,4 +1,4 @@
-//! Project tasks: `cargo xtask test`, `bench` and `accuracy`.
+//! Project tasks: `cargo xtask test`, `bench`, `memory` and `accuracy`.
 
 use std::env;
 use std::path::Path;
@@ -8,14 +8,16 @@ const USAGE: &str = "\
 usage: cargo xtask TASK [ARGUMENTS]
   test       every test; with MARKOVA_DATA set, those on real data too
   bench      time Markova beside its peers (see `cargo xtask bench --help`)
+  memory     compare its peak memory with hmmlearn's
   accuracy   print the accuracy tables; needs MARKOVA_DATA";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
-        Some(("bench", rest)) => measure(&["compare", "--features", "peers"], rest),
-        Some(("accuracy", rest)) => measure(&["accuracy"], rest),
+        Some(("bench", rest)) => measure("compare", rest),
+        Some(("memory", rest)) => measure("memory", rest),
+        Some(("accuracy", rest)) => measure("accuracy", rest),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);
@@ -46,9 +48,12 @@ fn test(arguments: &[String]) -> Result<(), String> {
     Ok(())
 }
 
-fn measure(program: &[&str], arguments: &[String]) -> Result<(), String> {
-    let mut command = cargo(&["run", "--release", "--package", "markova-benches", "--bin"]);
-    run(command.args(program).arg("--").args(arguments))
+/// Runs a program of `benches`, with `markova` built beside it.
+fn measure(program: &str, arguments: &[String]) -> Result<(), String> {
+    let packages = ["--package=markova-benches", "--package=markova-cli"];
+    run(cargo(&["build", "--release", "--features=markova-benches/peers"]).args(packages))?;
+    let built = env::current_exe().map_err(|error| error.to_string())?.with_file_name(program);
+    run(Command::new(built).args(arguments))
 }
 
 fn cargo(arguments: &[&str]) -> Command {

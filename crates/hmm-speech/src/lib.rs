@@ -50,8 +50,3 @@ pub use search::{Beam, Decoder, Hypothesis, TimedWord};
 pub use sentence::Sentence;
 pub use training::{Example, Stage, Trained, Trainer, Units, Watch, noisy_copy};
 pub use transform::{Affine, Normaliser, Projection};
-
-#[doc(hidden)]
-pub fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |value| value.parse().unwrap())
-}

@@ -5,7 +5,7 @@ use markova_benches::distance::{MODELS, STANDARD, Task};
 use ndarray::array;
 
 use crate::Bench;
-use crate::peers::{Peer, inputs};
+use markova_benches::peers::{Peer, inputs};
 
 pub fn compare(bench: &mut Bench) -> Result<()> {
     if !bench.wants("distance") {

@@ -12,7 +12,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use crate::Bench;
-use crate::peers::{Peer, inputs};
+use markova_benches::peers::{Peer, inputs};
 
 /// Markova's log-likelihood may be this much lower than a peer's, which its priors can cost.
 const SLACK: f64 = 0.01;

@@ -10,8 +10,8 @@ use hmmlearn::ndarray as theirs;
 use markova_benches::workloads::{Operation, Parameters, Spreads, TRIALS, Workload};
 use ndarray::{ArrayRef, Axis, Dimension};
 
-use crate::peers::Timings;
-use crate::timing::{Timing, seconds};
+use markova_benches::peers::Timings;
+use markova_benches::timing::{Timing, seconds};
 
 /// An array in the release of ndarray that it uses.
 fn convert<D: theirs::Dimension>(array: &ArrayRef<f64, impl Dimension>) -> theirs::Array<f64, D> {

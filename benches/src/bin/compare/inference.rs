@@ -3,8 +3,8 @@
 use anyhow::Result;
 use markova_benches::workloads::{COUNTS, Operation, STANDARD, Shape, Workload};
 
-use crate::peers::{Peer, inputs};
 use crate::{Bench, hmmlearn_rs};
+use markova_benches::peers::{Peer, inputs};
 
 /// The Python libraries whose drivers take the standard workloads.
 const DRIVEN: &[Peer] = &[Peer::Hmmlearn, Peer::Pomegranate, Peer::Dynamax, Peer::Expert];

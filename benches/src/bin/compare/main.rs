@@ -4,25 +4,26 @@ mod distance;
 mod fit;
 mod hmmlearn_rs;
 mod inference;
+mod kaldi;
 mod mfcc;
 mod mixtures;
 mod network;
-mod peers;
+mod reading;
 mod table;
-mod timing;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
 
-use peers::{Peer, Peers};
+use markova_benches::peers::{Peer, Peers};
+use markova_benches::timing::Clock;
 use table::Table;
-use timing::Clock;
 
 /// Times Markova beside its peers, and checks that their answers agree.
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
 struct Arguments {
-    /// The parts to run: a workload from A to G, or another name from the table [default: all]
+    /// The parts to run: A to G, Poisson, multinomial, mixtures, mfcc, fit, network, distance,
+    /// kaldi or reading [default: all]
     parts: Vec<String>,
     /// The peers to run; PyTorch, pomegranate and dynamax are an install of several gigabytes
     /// [default: all]
@@ -62,6 +63,8 @@ fn main() -> Result<()> {
     fit::compare(&mut bench)?;
     network::compare(&mut bench)?;
     distance::compare(&mut bench)?;
+    kaldi::compare(&mut bench)?;
+    reading::compare(&mut bench)?;
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())

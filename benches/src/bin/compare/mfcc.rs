@@ -7,7 +7,7 @@ use rand::prelude::*;
 use rayon::prelude::*;
 
 use crate::Bench;
-use crate::peers::{Peer, inputs};
+use markova_benches::peers::{Peer, inputs};
 
 const RATE: u32 = 16_000;
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use markova_benches::mixtures::{STANDARD, Task};
 
 use crate::Bench;
-use crate::peers::{Peer, inputs};
+use markova_benches::peers::{Peer, inputs};
 
 pub fn compare(bench: &mut Bench) -> Result<()> {
     if !bench.wants("mixtures") {

@@ -5,7 +5,7 @@ use markova_benches::network::{BATCH, Workload};
 use ndarray::{Array1, ArrayD, arr0};
 
 use crate::Bench;
-use crate::peers::{Peer, inputs};
+use markova_benches::peers::{Peer, inputs};
 
 pub fn compare(bench: &mut Bench) -> Result<()> {
     if !bench.wants("network") {

@@ -1,7 +1,7 @@
 //! The table of results, printed in Markdown as it grows.
 
-use crate::peers::Peer;
-use crate::timing::{Ours, Timing};
+use markova_benches::peers::Peer;
+use markova_benches::timing::{Ours, Timing};
 
 /// Answers agree when they differ by no more than this share.
 const AGREEMENT: f64 = 1e-6;

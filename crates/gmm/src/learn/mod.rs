@@ -1,6 +1,7 @@
 //! Expectation-maximisation.
 
 mod clusters;
+mod contrast;
 mod rule;
 mod seed;
 mod survey;

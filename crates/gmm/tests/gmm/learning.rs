@@ -188,3 +188,23 @@ fn an_update_is_a_maximum_of_its_objective() {
         }
     }
 }
+
+#[test]
+fn a_contrast_moves_towards_some_points_and_away_from_others() {
+    let model = Mixtures::diagonal(array![[1.0]].view(), array![[4.0]].view()).unwrap();
+    let sums = |points: Array2<f64>| {
+        let mut sums = vec![0.0; model.sums()];
+        model.accumulate(points.view(), Array2::ones(points.dim()).view(), &mut sums);
+        sums
+    };
+    let new = model.contrasted(&sums(array![[3.0], [4.0]]), &sums(array![[0.0]]), 7.0).unwrap();
+    // The old Gaussian counts as 7 + 2·1 points, and the unwanted one as −1.
+    let (mean, square) = ((3.0 + 4.0 - 0.0 + 9.0) / 10.0, (9.0 + 16.0 - 0.0 + 9.0 * 5.0) / 10.0);
+    let density = hmm_core::DensityId(0);
+    assert_relative_eq!(new.mean(density)[0], mean, max_relative = 1e-12);
+    assert_relative_eq!(
+        new.covariance(density)[[0, 0]],
+        square - mean * mean,
+        max_relative = 1e-12
+    );
+}

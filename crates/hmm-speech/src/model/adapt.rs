@@ -7,10 +7,12 @@ use rayon::prelude::*;
 
 use super::{Prepared, SpeechModel};
 use crate::transform::{Gaussians, Regression};
-use crate::{Affine, Alignment, Sentence, WordId, knob};
+use crate::{Affine, Alignment, Sentence, WordId};
 
 /// Less speech than this, in frames, gives no map.
 const LEAST_FRAMES: f64 = 300.0;
+/// A map leans on this many frames from the model itself.
+const IMAGINED_FRAMES: f64 = 200.0;
 /// How often the utterances are aligned and the map is solved for.
 const ROUNDS: usize = 3;
 
@@ -33,7 +35,7 @@ impl Adapter {
         utterances: impl Iterator<Item = (&'a Prepared, &'a Prepared, &'a Alignment)>,
     ) -> Option<Affine> {
         let mut sums = self.prior.clone();
-        sums.merge(&self.prior, knob("FPRIOR", 200.0) - 1.0);
+        sums.merge(&self.prior, IMAGINED_FRAMES - 1.0);
         let imagined = sums.frames;
         for (plain, adapted, alignment) in utterances {
             let (rows, densities) = alignment.speech();

@@ -5,10 +5,14 @@ use hmm_core::{DensityId, Learn, Parametric, Regularisation, Result, Sequences};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::{Alignment, knob};
+use crate::Alignment;
 
 /// No variance falls below this share of the data's.
 const VARIANCE_FLOOR: f64 = 0.01;
+/// A variance leans on the typical one as if on this many frames.
+const TYPICAL_FRAMES: f64 = 20.0;
+/// The steps of EM on each alignment.
+const STEPS: usize = 3;
 /// Gaussians are shared out in proportion to this power of each density's frames.
 const OCCUPANCY_POWER: f64 = 0.25;
 /// No density gets more than one Gaussian for this many of its frames.
@@ -67,7 +71,7 @@ impl<'a> Frames<'a> {
             let size = size.max(1.0).powf(grown.min(1.0)).round() as usize;
             let mut mixture = mixtures.select(&[DensityId::new(density)])?.split(size)?;
             let own = self.gather(&self.places[density], MOST_FRAMES);
-            for _ in 0..if count > 0.0 { knob("STEPS", 3.0) as usize } else { 0 } {
+            for _ in 0..if count > 0.0 { STEPS } else { 0 } {
                 mixture = mixture.em_step(own.view(), &rule)?.0;
             }
             Ok(mixture.components(DensityId(0)))
@@ -82,7 +86,7 @@ impl<'a> Frames<'a> {
             Regularisation { floor: Some(VARIANCE_FLOOR), prior: Some(1.0), frozen: Vec::new() };
         let rule = Mixtures::standard(1, 1, sample.ncols(), Shape::default())?
             .rule(&Sequences::single(sample.view()), &floored)?;
-        Ok(rule.towards(&Covariance::Diagonal(mixtures.pooled_variances()), knob("TAU", 20.0)))
+        Ok(rule.towards(&Covariance::Diagonal(mixtures.pooled_variances()), TYPICAL_FRAMES))
     }
 
     fn gather(&self, places: &[(u32, u32)], most: usize) -> Array2<f64> {

@@ -11,12 +11,14 @@ use super::{Example, Trainer, Units, topology};
 use crate::features::{FrontEnd, Kind};
 use crate::{
     AlignedPhone, AlignedWord, Alignment, Lexicon, Normaliser, Phone, PhoneId, Phones, Projection,
-    SpeechModel, Weights, knob,
+    SpeechModel, Weights,
 };
 
 const SILENCE: &str = "sil";
 /// The weights until held-out speakers give better ones.
 const USUAL_WEIGHTS: Weights = Weights { language: 15.0, word_penalty: 0.0 };
+/// A whole word has a state for so many frames of its usual length.
+const FRAMES_PER_STATE: f64 = 3.0;
 /// The fewest and the most states of a whole word.
 const WORD_STATES: (usize, usize) = (3, 40);
 /// Without a measure of loudness, this share of an utterance at each end starts as silence.
@@ -109,7 +111,7 @@ fn lengths(lexicon: &Lexicon, examples: &[&Example], speech: &[Range<usize>]) ->
 fn phones(lexicon: &Lexicon, silence: PhoneId, units: Units, lengths: &[f64]) -> Result<Phones> {
     let (mut phones, mut densities) = (Vec::new(), (0..).map(DensityId));
     for (index, (name, length)) in lexicon.phones().iter().zip(lengths).enumerate() {
-        let states = (length / knob("FPS", 3.0)).round() as usize;
+        let states = (length / FRAMES_PER_STATE).round() as usize;
         let automaton = match units {
             _ if index == silence.index() => topology::silence(),
             Units::Phones => topology::phone(),

@@ -3,6 +3,7 @@
 //! Every stage alternates two steps: align the utterances to their transcripts, and fit the
 //! densities to the frames that they were given.
 
+mod contrast;
 mod densities;
 mod flat_start;
 mod network;
@@ -21,7 +22,7 @@ use rand::seq::SliceRandom;
 use session::{Schedule, Session};
 
 use crate::features::FrontEnd;
-use crate::{Lexicon, NGramCounts, SpeechModel, WordId, knob};
+use crate::{Lexicon, NGramCounts, SpeechModel, WordId};
 
 /// The order of the default language model.
 const N_GRAM_ORDER: usize = 3;
@@ -29,6 +30,14 @@ const N_GRAM_ORDER: usize = 3;
 const HELD_OUT: usize = 8;
 /// No more utterances than this are held out.
 const MOST_HELD_OUT: usize = 200;
+
+const FLAT_START: Schedule = Schedule { rounds: 14, frames_per_gaussian: 400.0 };
+const QUICK: Schedule = Schedule { rounds: 6, frames_per_gaussian: 200.0 };
+
+/// A whole word has no contexts to divide its frames among, so its states need more Gaussians.
+fn full_size(units: Units) -> Schedule {
+    Schedule { rounds: 8, frames_per_gaussian: if units == Units::Words { 100.0 } else { 200.0 } }
+}
 
 /// An utterance to learn from.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +74,8 @@ pub enum Stage {
     Weights,
     /// The final mixtures on all the data, trained speaker-adaptively if speakers are named.
     Mixtures,
+    /// Discriminative training of those, for phones.
+    Contrast,
     /// A network in their place.
     Network,
 }
@@ -107,6 +118,7 @@ impl Trainer<'_> {
             (Stage::Projection, true),
             (Stage::Weights, self.held_out().contains(&true)),
             (Stage::Mixtures, true),
+            (Stage::Contrast, self.units == Units::Phones && !self.hybrid),
             (Stage::Network, self.hybrid),
         ];
         stages.into_iter().filter_map(|(stage, needed)| needed.then_some(stage)).collect()
@@ -130,28 +142,22 @@ impl Trainer<'_> {
         let (kept, all): (Vec<_>, Vec<_>) = (part(false), (0..held_out.len()).collect());
         let mut session = match (model, stage) {
             (None, Stage::Monophones) => flat_start::begin(self, kept.clone())?,
-            (Some(model), Stage::Mixtures | Stage::Network) => Session::resume(self, model, all)?,
+            (Some(model), Stage::Mixtures | Stage::Contrast | Stage::Network) => {
+                Session::resume(self, model, all)?
+            }
             (Some(model), _) => Session::resume(self, model, kept.clone())?,
             (None, _) => return Err(Error::Unsupported("a later stage needs a model".into())),
         };
-        let full_size = Schedule {
-            rounds: knob("ROUNDS", 8.0) as usize,
-            frames_per_gaussian: knob("FPG", 100.0),
-        };
-        let quick = Schedule { rounds: 6, frames_per_gaussian: 200.0 };
         match stage {
-            Stage::Monophones => session.grow(
-                Schedule { rounds: knob("MROUNDS", 14.0) as usize, frames_per_gaussian: 400.0 },
-                watch,
-                |_, _| Ok(()),
-            )?,
-            Stage::Triphones => session.retied()?.grow(quick, watch, |_, _| Ok(()))?,
+            Stage::Monophones => session.grow(FLAT_START, watch, |_, _| Ok(()))?,
+            Stage::Triphones => session.retied()?.grow(QUICK, watch, |_, _| Ok(()))?,
             Stage::Projection => {
                 session.discriminate()?;
-                session.retied()?.grow(full_size, watch, Session::decorrelate)?;
+                session.retied()?.grow(full_size(self.units), watch, Session::decorrelate)?;
             }
             Stage::Weights => weights::tune(self, &mut session.model, (&kept, &part(true)))?,
-            Stage::Mixtures => session.finish_mixtures(full_size, watch)?,
+            Stage::Mixtures => session.finish_mixtures(full_size(self.units), watch)?,
+            Stage::Contrast => contrast::train(&mut session, watch)?,
             Stage::Network => network::train(&mut session, &held_out, watch)?,
         }
         Ok(session.finish())

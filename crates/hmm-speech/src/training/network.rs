@@ -10,12 +10,21 @@ use rand::{Rng, RngExt};
 use super::session::Session;
 use super::{Watch, weights};
 use crate::model::Prepared;
-use crate::{Sentence, Weights, knob};
+use crate::{Sentence, Weights};
 
 /// A network's scores are softer than mixtures', so the search for its weights starts lower.
 const USUAL_WEIGHTS: Weights = Weights { language: 8.0, word_penalty: 0.0 };
 const BATCH: usize = 256;
-/// The fewest and the most passes over the data.
+const WINDOW: Window = Window { reach: 2, spacing: 3 };
+const HIDDEN: [usize; 3] = [384; 3];
+const REGULARISERS: Regularisers = Regularisers { dropout: 0.15, weight_decay: 0.05 };
+const RATE: f32 = 0.003;
+/// An utterance's columns are moved by up to this many deviations within a state.
+const SHIFT: f32 = 0.7;
+/// The number of alignments, that of the mixtures included.
+const ROUNDS: usize = 2;
+/// Training takes about this many steps, within the fewest and the most passes over the data.
+const STEPS: usize = 8000;
 const EPOCHS: (usize, usize) = (3, 40);
 
 /// Utterances as they are and as adapted to their speakers. The network learns from both, and so
@@ -44,36 +53,29 @@ impl Corpus for Utterances<'_> {
     fn varied_features(&self, utterance: usize, rng: &mut dyn Rng) -> Array2<f32> {
         let frames =
             &if rng.random() { self.plain } else { self.adapted }[self.members[utterance]].frames;
-        let shift = knob("SHIFT", 0.7) as f32;
-        frames + &Array1::from_shape_simple_fn(frames.ncols(), || rng.random_range(-shift..=shift))
+
+        frames + &Array1::from_shape_simple_fn(frames.ncols(), || rng.random_range(-SHIFT..=SHIFT))
     }
 }
 
 /// Trains without the held-out examples, sets the weights on them, and then learns from them too.
 pub(super) fn train(session: &mut Session, held_out: &[bool], watch: Watch) -> Result<()> {
-    let plain = session.prepared.clone();
-    if let Some(mixtures) = session.model.adaptive_mixtures.clone() {
-        for _ in 0..2 {
-            session.adapt(&plain, &mixtures)?;
-            session.realign()?;
-        }
-    }
+    let plain = session.adapt_afresh()?;
     let sentences = session.members.iter().map(|&index| session.sentence(index));
     let sentences = sentences.collect::<Result<Vec<_>>>()?;
     let frames: usize = plain.iter().map(|own| own.frames.nrows()).sum();
     let settings = MlpSettings {
-        window: Window { reach: knob("WREACH", 2.0) as u16, spacing: knob("WSPACE", 3.0) as u16 },
-        hidden: vec![knob("WIDTH", 384.0) as usize; knob("LAYERS", 3.0) as usize],
-        regularisers: Regularisers { dropout: knob("DROP", 0.15) as f32, weight_decay: 0.05 },
+        window: WINDOW,
+        hidden: HIDDEN.to_vec(),
+        regularisers: REGULARISERS,
         batch: BATCH,
-        rate: knob("RATE", 0.003) as f32,
+        rate: RATE,
     };
     let (trainer, model) = (session.trainer, &mut session.model);
     let rng = &mut trainer.rng();
     let mut learner =
         MlpLearner::new(model.mixtures.columns(), model.phones.densities(), &settings, rng)?;
-    let epochs =
-        (knob("NSTEPS", 8000.0) as usize * BATCH).div_ceil(frames).clamp(EPOCHS.0, EPOCHS.1);
+    let epochs = (STEPS * BATCH).div_ceil(frames).clamp(EPOCHS.0, EPOCHS.1);
     let (out, kept): (Vec<_>, Vec<_>) = (0..held_out.len()).partition(|&index| held_out[index]);
     let mut passes = vec![(kept.clone(), epochs)];
     passes.extend((!out.is_empty()).then(|| (session.members.clone(), epochs.div_ceil(3))));
@@ -89,7 +91,7 @@ pub(super) fn train(session: &mut Session, held_out: &[bool], watch: Watch) -> R
             sentences: &sentences,
             members,
         };
-        let trained = EmbeddedViterbi { rounds: knob("NROUNDS", 2.0) as usize, epochs }.train(
+        let trained = EmbeddedViterbi { rounds: ROUNDS, epochs }.train(
             &mut learner,
             &corpus,
             start,

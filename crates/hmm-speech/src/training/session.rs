@@ -8,12 +8,14 @@ use ndarray::{ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::densities::Frames;
-use super::{Example, Trained, Trainer, Units, Watch, topology, tying};
+use super::{Trained, Trainer, Units, Watch, topology, tying};
 use crate::features::splice;
 use crate::model::{Adapter, Prepared};
 use crate::transform::{Gaussians, Regression, Scatter};
-use crate::{Alignment, Projection, Sentence, SpeechModel, knob};
+use crate::{Alignment, Projection, Sentence, SpeechModel};
 
+/// The frames on each side that LDA reads.
+const REACH: u8 = 3;
 /// The most columns that LDA keeps.
 const MOST_DISCRIMINANTS: usize = 40;
 /// LDA and MLLT need this many frames for each column that they read.
@@ -135,8 +137,7 @@ impl<'a> Session<'a> {
 
     /// Replaces the projection by the discriminants of spliced frames, if there is data enough.
     pub fn discriminate(&mut self) -> Result<()> {
-        let reach = knob("REACH", 3.0) as u8;
-        let columns = self.model.columns * (2 * usize::from(reach) + 1);
+        let columns = self.model.columns * (2 * usize::from(REACH) + 1);
         let mut scatter = Scatter::new(self.model.phones.densities(), columns);
         let plain = SpeechModel { projection: Projection::Deltas(0), ..self.model.clone() };
         let mut count = 0;
@@ -146,18 +147,16 @@ impl<'a> Session<'a> {
             };
             let frames = plain.project(self.trainer.examples[index].frames.view())?.frames;
             scatter.add(
-                splice(frames.view(), reach.into()).select(Axis(0), &rows).view(),
+                splice(frames.view(), REACH.into()).select(Axis(0), &rows).view(),
                 densities.into_iter(),
             );
             count += rows.len();
         }
-        let outputs = (knob("LDA", MOST_DISCRIMINANTS as f64) as usize)
-            .min(columns)
-            .min(self.model.phones.densities());
+        let outputs = MOST_DISCRIMINANTS.min(columns).min(self.model.phones.densities());
         if count >= FRAMES_PER_COLUMN * columns
             && let Ok(map) = scatter.discriminants(outputs)
         {
-            self.model.projection = Projection::Spliced { reach, map };
+            self.model.projection = Projection::Spliced { reach: REACH, map };
             self.prepared = self.projected()?;
         }
         Ok(())
@@ -208,12 +207,8 @@ impl<'a> Session<'a> {
             }
         }
         let adapt = |(_, own): (_, &Vec<usize>)| {
-            // A copy in the same voice tells nothing new of it.
-            let is_new = |&&at: &&usize| {
-                let Example { speaker, copy_of, .. } = &self.trainer.examples[self.members[at]];
-                copy_of.is_none_or(|original| self.trainer.examples[original].speaker != *speaker)
-            };
-            let originals = own.iter().filter(is_new);
+            let originals =
+                own.iter().filter(|&&at| self.trainer.examples[self.members[at]].copy_of.is_none());
             let aligned =
                 |&at: &usize| Some((&plain[at], &self.prepared[at], self.alignments[at].as_ref()?));
             let map = adapter.map(originals.filter_map(aligned))?;
@@ -223,6 +218,18 @@ impl<'a> Session<'a> {
         let any = !adapted.is_empty();
         adapted.into_iter().for_each(|(at, prepared)| self.prepared[at] = prepared);
         Ok(any)
+    }
+
+    /// Adapts a finished model's session to its speakers, and returns the frames as they were.
+    pub fn adapt_afresh(&mut self) -> Result<Vec<Prepared>> {
+        let plain = self.prepared.clone();
+        if let Some(mixtures) = self.model.adaptive_mixtures.clone() {
+            for _ in 0..2 {
+                self.adapt(&plain, &mixtures)?;
+                self.realign()?;
+            }
+        }
+        Ok(plain)
     }
 
     /// Weighs the pronunciations, then trains the mixtures afresh: on frames adapted to each

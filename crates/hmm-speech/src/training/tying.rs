@@ -10,10 +10,12 @@ use hmm_core::{DensityId, Result};
 use ndarray::{Array1, ArrayView2};
 use rayon::prelude::*;
 
-use crate::{Alignment, Context, Phone, PhoneId, Phones, Question, Tree, knob};
+use crate::{Alignment, Context, Phone, PhoneId, Phones, Question, Tree};
 
 /// Features have about unit variance, and no cluster is taken to have less than this.
 const LEAST_VARIANCE: f64 = 0.01;
+/// A leaf has at least this many frames.
+const LEAST_FRAMES: f64 = 100.0;
 /// A tree is no deeper than this, which keeps it within what a model file may nest.
 const DEEPEST: usize = 40;
 
@@ -41,7 +43,6 @@ struct Grower {
     questions: Vec<Question>,
     width: usize,
     least_gain: f64,
-    least_frames: f64,
 }
 
 /// The phones with new trees, grown on aligned frames. Silence stays free of context.
@@ -62,14 +63,9 @@ pub(super) fn tie(phones: &Phones, aligned: &[(ArrayView2<f32>, &Alignment)]) ->
     let about_sets =
         sets.into_iter().flat_map(|set| [Question::Left(set.clone()), Question::Right(set)]);
     let grower = Grower {
-        questions: about_sets
-            .chain(
-                [Question::First, Question::Last].into_iter().filter(|_| knob("PLACE", 1.0) > 0.0),
-            )
-            .collect(),
+        questions: about_sets.chain([Question::First, Question::Last]).collect(),
         width,
-        least_gain: knob("GAIN", 1.0) * width as f64 * frames.ln(),
-        least_frames: knob("LEAF", 100.0),
+        least_gain: width as f64 * frames.ln(),
     };
     let grow = |(index, (phone, seen)): (usize, (&Phone, &Vec<Seen>))| {
         let depth = if Some(PhoneId::new(index)) == phones.silence() { 0 } else { DEEPEST };
@@ -136,7 +132,7 @@ impl Grower {
             let holding = seen.iter().filter(|(context, _)| question.holds(**context));
             let yes = Moments::of(self.width, holding.map(|&(_, moments)| moments));
             let no = Moments(&all.0 - &yes.0);
-            if yes.0[0].min(no.0[0]) >= self.least_frames && yes.fit() + no.fit() > to_beat {
+            if yes.0[0].min(no.0[0]) >= LEAST_FRAMES && yes.fit() + no.fit() > to_beat {
                 (best, to_beat) = (Some(question), yes.fit() + no.fit());
             }
         }

@@ -9,8 +9,10 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1};
 use serde::{Deserialize, Serialize};
 
-use crate::knob;
-
+/// A frame within this many decibels of the peak is loud.
+const LOUD_DECIBELS: f32 = 25.0;
+/// The training data's mean counts as this many frames.
+const PRIOR_FRAMES: f32 = 100.0;
 /// The peak is the highest mean loudness of this many frames, so a click does not set it.
 const PEAK_FRAMES: usize = 5;
 
@@ -32,8 +34,8 @@ impl Normaliser {
     pub(crate) fn fit(utterances: &[ArrayView2<f32>], decibel: Option<f32>) -> Self {
         let columns = utterances.first().map_or(0, ArrayView2::ncols);
         let mut normaliser = Self {
-            loud_range: decibel.map(|decibel| knob("LOUD", 25.0) as f32 * decibel),
-            prior_frames: knob("CMN", 100.0) as f32,
+            loud_range: decibel.map(|decibel| LOUD_DECIBELS * decibel),
+            prior_frames: PRIOR_FRAMES,
             means: vec![0.0; columns],
             deviations: vec![1.0; columns],
         };

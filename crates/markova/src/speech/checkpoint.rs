@@ -25,9 +25,9 @@ pub(super) struct Checkpoint<'a> {
 impl<'a> Checkpoint<'a> {
     pub fn new(path: &'a Path, trainer: &Trainer) -> Self {
         let mut hasher = DefaultHasher::new();
-        let Trainer { examples, lexicon, units, front_end, seed, hybrid: _ } = trainer;
+        let Trainer { examples, lexicon, units, front_end, seed, hybrid } = trainer;
         let settings = format!(
-            "{:?} {:?} {units:?} {seed}",
+            "{:?} {:?} {units:?} {seed} {hybrid}",
             lexicon.words(),
             front_end.map(|own| own.settings())
         );

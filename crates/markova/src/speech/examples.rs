@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hmm_io::speech::{Audio, Signal, Utterance};
 use hmm_speech::features::FrontEnd;
-use hmm_speech::{Example, WordId, knob, noisy_copy};
+use hmm_speech::{Example, WordId, noisy_copy};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
@@ -35,7 +35,7 @@ pub(super) fn examples(
             (Signal::Audio(audio), Some(front_end), 1..) => {
                 let rng =
                     &mut Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ index as u64);
-                copies((index, &original), audio, front_end, speakers.len(), rng)?
+                copies((index, &original), audio, front_end, rng)?
             }
             _ => Vec::new(),
         };
@@ -53,31 +53,21 @@ pub(super) fn examples(
     Ok(examples)
 }
 
+/// A noisy copy of some recordings, and for a few one of noise alone.
 fn copies(
     (index, original): (usize, &Example),
     Audio { samples, rate, .. }: &Audio,
     front_end: &FrontEnd,
-    speakers: usize,
     rng: &mut dyn Rng,
 ) -> Result<Vec<Example>> {
-    let (mut copies, Example { words, speaker, .. }) = (Vec::new(), original);
-    let mut add = |samples: &[f32], rate: u32, words: &[WordId], speaker| {
-        let frames = front_end.extract(samples, rate)?;
-        copies.push(Example { frames, words: words.to_vec(), speaker, copy_of: Some(index) });
-        Ok::<_, hmm_core::Error>(())
-    };
-    if rng.random_bool(knob("NOISY", NOISY_SHARE)) {
-        add(&noisy_copy(samples, *rate, rng), *rate, words, *speaker)?;
-    }
-    if rng.random_bool(NOISE_SHARE) {
-        add(&noisy_copy(&[], *rate, rng), *rate, &[], *speaker)?;
-    }
-    let step = knob("STEP", 0.1);
-    for (voice, speed) in (1..).zip([1.0 - step, 1.0 + step]) {
-        let mode = knob("SPEED", 0.0);
-        if mode == 2.0 || mode == 1.0 && (speaker.unwrap_or(index) + voice) % 2 == 0 {
-            let played = (f64::from(*rate) * speed / 100.0).round() as u32 * 100;
-            add(samples, played, words, speaker.map(|own| own + voice * speakers))?;
+    let mut copies = Vec::new();
+    for (share, samples, words) in
+        [(NOISY_SHARE, &samples[..], &original.words[..]), (NOISE_SHARE, &[], &[])]
+    {
+        if rng.random_bool(share) {
+            let frames = front_end.extract(&noisy_copy(samples, *rate, rng), *rate)?;
+            let speaker = original.speaker;
+            copies.push(Example { frames, words: words.to_vec(), speaker, copy_of: Some(index) });
         }
     }
     Ok(copies)

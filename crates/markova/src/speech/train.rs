@@ -150,17 +150,5 @@ fn front_end(usable: &[(&Utterance, Vec<WordId>)]) -> Result<Option<FrontEnd>> {
     };
     let mut rates: Vec<_> = usable.par_iter().map(rate).collect();
     rates.sort_unstable();
-    Ok(Some(FrontEnd::new(hmm_speech::features::Settings {
-        rate: rates[(rates.len() - 1) / 2].min(HIGHEST_RATE),
-        cepstra: hmm_speech::knob("CEP", 13.0) as usize,
-        filters: hmm_speech::knob("FILT", 23.0) as usize,
-        frame_ms: hmm_speech::knob("FRAME", 25.0),
-        low_hz: hmm_speech::knob("LOW", 20.0),
-        high_hz: Some(
-            hmm_speech::knob("HIGH", 1.0)
-                * f64::from(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))
-                / 2.0,
-        ),
-        ..Default::default()
-    })?))
+    Ok(Some(FrontEnd::at_rate(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))?))
 }

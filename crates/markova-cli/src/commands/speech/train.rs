@@ -98,6 +98,7 @@ fn task(stage: Stage) -> &'static str {
         Stage::Projection => "learning the features",
         Stage::Weights => "setting the language weight",
         Stage::Mixtures => "training the final mixtures",
+        Stage::Contrast => "sharpening the mixtures",
         Stage::Network => "training the network",
     }
 }

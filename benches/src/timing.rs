@@ -15,13 +15,17 @@ const LONG_SECONDS: f64 = 3.0;
 /// How long a call took, and a number from its result on which every library should agree.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Timing {
+    /// The time.
     pub seconds: f64,
+    /// The number.
     pub answer: Option<f64>,
 }
 
 /// Markova's times for one row.
 pub struct Ours {
+    /// On one thread.
     pub one_thread: Timing,
+    /// On two.
     pub seconds_on_two: f64,
 }
 
@@ -31,6 +35,7 @@ pub struct Clock {
 }
 
 impl Clock {
+    /// It sets the global thread pool, so there can be only one.
     pub fn new() -> Result<Self> {
         let two_threads = ThreadPoolBuilder::new().num_threads(2).build()?;
         ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;

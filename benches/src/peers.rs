@@ -7,12 +7,14 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use ndarray::ArrayViewD;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use crate::timing::Timing;
 
 /// Another library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[expect(missing_docs, reason = "they are the libraries' names")]
 pub enum Peer {
     Hmmlearn,
     HmmlearnRs,
@@ -20,6 +22,8 @@ pub enum Peer {
     Dynamax,
     /// dynamax's recursions on emissions rewritten as matrix products
     Expert,
+    /// Kaldi's programs, if they are on the PATH
+    Kaldi,
     KaldiNativeFbank,
     Librosa,
     Numpy,
@@ -58,7 +62,9 @@ fn output(command: &mut Command) -> Result<Vec<u8>> {
 impl Peers {
     /// Installs the chosen peers in an environment of their own, unless a Python is given.
     pub fn install(chosen: Option<Vec<Peer>>, python: Option<PathBuf>) -> Result<Self> {
-        let chosen = chosen.unwrap_or_else(|| Peer::value_variants().to_vec());
+        let mut chosen = chosen.unwrap_or_else(|| Peer::value_variants().to_vec());
+        let has_kaldi = || Command::new("gmm-copy").arg("--help").output().is_ok();
+        chosen.retain(|&peer| peer != Peer::Kaldi || has_kaldi());
         if let Some(python) = python {
             return Ok(Self { chosen, python });
         }
@@ -77,6 +83,7 @@ impl Peers {
         Ok(Self { chosen, python })
     }
 
+    /// Whether a peer is to be run.
     pub fn has(&self, peer: Peer) -> bool {
         self.chosen.contains(&peer)
     }
@@ -84,8 +91,18 @@ impl Peers {
     /// Runs `benches/peers/DRIVER.py` on a folder of inputs, on one thread. A peer that was not
     /// chosen has no results.
     pub fn run(&self, peer: Peer, driver: &str, inputs: &TempDir) -> Result<Timings> {
+        self.ask(peer, driver, inputs)
+    }
+
+    /// As [`run`](Self::run), for a driver that reports something other than timings.
+    pub fn ask<T: DeserializeOwned>(
+        &self,
+        peer: Peer,
+        driver: &str,
+        inputs: &TempDir,
+    ) -> Result<BTreeMap<String, T>> {
         if !self.has(peer) {
-            return Ok(Timings::new());
+            return Ok(BTreeMap::new());
         }
         let mut command = Command::new(&self.python);
         command.arg(in_benches(&format!("peers/{driver}.py"))).arg(inputs.path());
@@ -96,6 +113,7 @@ impl Peers {
         Ok(serde_json::from_slice(&output(&mut command)?)?)
     }
 
+    /// Says which were not.
     pub fn list_skipped(&self) {
         let skipped = Peer::value_variants().iter().filter(|&&peer| !self.has(peer));
         let skipped: Vec<_> = skipped.map(Peer::to_string).collect();
