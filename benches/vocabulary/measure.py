@@ -38,7 +38,7 @@ def main(markova: Path, folder: Path) -> None:
             run(markova, "train", folder / "train.csv", *options, "-o", model)
         for task in ["pairs", "trigram"]:
             audio = sum(soundfile.info(path).duration for path in (folder / task).iterdir())
-            files = [model, folder / f"{task}.csv", "--lm", folder / f"{task}.lm"]
+            files: list[str | Path] = [model, folder / f"{task}.csv", "--lm", folder / f"{task}.lm"]
             found, seconds, megabytes = run(markova, "recognize", *files, "--threads", "1")
             wide = run(markova, "recognize", *files, "--widen", WIDER)[0]
             scores = list(zip(best_scores(found), best_scores(wide), strict=True))

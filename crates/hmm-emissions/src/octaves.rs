@@ -39,7 +39,7 @@ pub fn add(sums: &mut [f64], z: f64, weight: f64) {
 
 /// Numbers and weights, some of them negative, that stand for those that were added.
 pub fn nodes(sums: &[f64]) -> impl Iterator<Item = (f64, f64)> {
-    let filled = (0..).zip(sums.chunks_exact(MOMENTS)).filter(|(_, moments)| moments[0] > 0.0);
+    let filled = (0..).zip(sums.as_chunks::<MOMENTS>().0).filter(|(_, moments)| moments[0] > 0.0);
     filled.flat_map(|(octave, moments)| {
         let place = move |i| (node(i) + 3.0) * 2f64.powi(octave - 1);
         (0..).map(place).zip(TO_WEIGHTS.dot(&aview1(moments)))

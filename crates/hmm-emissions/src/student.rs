@@ -171,7 +171,8 @@ impl Distribution for StudentT {
     }
 
     fn update(&self, weight: f64, sums: &[f64], restraint: &Restraint) -> Vec<f64> {
-        let sides = sums.chunks_exact(Self::SUMS / 2).zip([-FIRST_OCTAVE, FIRST_OCTAVE]);
+        let sides =
+            sums.as_chunks::<{ Self::SUMS / 2 }>().0.iter().zip([-FIRST_OCTAVE, FIRST_OCTAVE]);
         let nodes = sides
             .flat_map(|(sums, unit)| octaves::nodes(sums).map(move |(z, w)| ((z - 1.0) * unit, w)));
         let mut fit =

@@ -166,9 +166,9 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// The encoding of text that has no byte-order mark, which would overrule it.
 fn encoding_of(bytes: &[u8], is_whole: bool) -> &'static Encoding {
     let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + ENCODING_SAMPLE);
-    let mut detector = chardetng::EncodingDetector::new();
+    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
     detector.feed(&bytes[..end], is_whole && end == bytes.len());
-    detector.guess(None, true)
+    detector.guess(None, chardetng::Utf8Detection::Allow)
 }
 
 pub(crate) fn unreadable(error: io::Error) -> Error {

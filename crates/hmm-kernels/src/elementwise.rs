@@ -63,16 +63,8 @@ fn add_lanes<V: Copy, const N: usize>(
 #[inline(always)]
 pub fn sin_cos(angle: f64) -> (f64, f64) {
     use std::f64::consts::PI;
-    /// 1/k!, enough for angles up to π/2.
-    const SERIES: [f64; 22] = {
-        let mut series = [1.0; 22];
-        let mut k = 1;
-        while k < series.len() {
-            series[k] = series[k - 1] / k as f64;
-            k += 1;
-        }
-        series
-    };
+    /// Enough for angles up to π/2.
+    const SERIES: [f64; 22] = crate::math::inverse_factorials();
     let half = angle / 2.0;
     let half = if angle.abs() > PI { half - PI.copysign(angle) } else { half };
     let (mut sin, mut cos) = (0.0, 0.0);

@@ -12,15 +12,17 @@ const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
 const FRACTION_BITS: u64 = (1 << 52) - 1;
 
 /// The Taylor coefficients of eˣ, enough for |x| ≤ ln √2.
-const EXP_SERIES: [f64; 13] = {
-    let mut series = [1.0; 13];
-    let mut k = 1;
-    while k < series.len() {
+const EXP_SERIES: [f64; 13] = inverse_factorials();
+
+/// 1/k!, from k = 0 on.
+pub(crate) const fn inverse_factorials<const N: usize>() -> [f64; N] {
+    let (mut series, mut k) = ([1.0; N], 1);
+    while k < N {
         series[k] = series[k - 1] / k as f64;
         k += 1;
     }
     series
-};
+}
 
 /// 2ᵏ for a whole k ≤ 1024. It is 0 from −1023 down and infinite at 1024.
 #[inline(always)]

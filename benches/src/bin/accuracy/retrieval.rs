@@ -77,9 +77,9 @@ fn fit_parts<'a>(data: &'a Labelled) -> Result<(Vec<&'a str>, Vec<Hmm<Mixtures>>
         .iter()
         .enumerate()
         .for_each(|(at, label)| members.entry(label).or_default().push(at));
-    let parts = members
-        .iter()
-        .flat_map(|(&class, all)| all.chunks_exact(PART).map(move |part| (class, part)));
+    let parts = members.iter().flat_map(|(&class, all)| {
+        all.as_chunks::<PART>().0.iter().map(move |part| (class, &part[..]))
+    });
     let (classes, parts): (Vec<_>, Vec<_>) = parts.unzip();
     let emission =
         Mixtures::standard(STATES, 1, data.sequences().columns(), Form::Diagonal.into())?;

@@ -12,14 +12,16 @@ const SAMPLE: usize = 1024;
 const CROWD_SHARE: usize = 64;
 /// … or this many, if that is more and there are enough of them.
 const LEAST_CROWD: usize = 8;
-/// Values closer than this many deviations differ only by rounding.
+/// Values closer than this share of the range of the middle three quarters differ only by rounding.
 const ROUNDING: f64 = 1e-11;
 /// The height of the standard normal density.
 const NORMAL_PEAK: f64 = 0.4;
 /// A repeated value's room ends where it has one neighbour for every so many repeats.
 const REPEATS_PER_NEIGHBOUR: usize = 8;
-/// The floor for a repeated value is at most this share of the variance.
+/// The floor for a repeated value is at most this share of the variance …
 const MOST_GRAIN: f64 = 1e-3;
+/// … and this share of the local variance, since its room may be the gap to narrow states.
+const MOST_LOCAL_GRAIN: f64 = 1e-2;
 
 /// About a thousand of a column's finite values, evenly spaced through it, in ascending order.
 pub fn sorted_sample(column: ArrayView1<f64>) -> Vec<f64> {
@@ -53,7 +55,8 @@ impl Scales {
         let mut sorted: Vec<f64> = values.filter(|x| x.is_finite()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let overall = variance(&sorted);
-        let tolerance = ROUNDING * overall.sqrt();
+        let bulk = &sorted[sorted.len() / 8..sorted.len() - sorted.len() / 8];
+        let tolerance = ROUNDING * bulk.last().map_or(0.0, |last| last - bulk[0]);
         let runs: Vec<_> = sorted.chunk_by(|a, b| b - a <= tolerance).collect();
         if runs.len() < 2 {
             return Self::default();
@@ -72,11 +75,9 @@ impl Scales {
             let reach = commonest.len() + commonest.len() / REPEATS_PER_NEIGHBOUR;
             *distances.select_nth_unstable_by(reach.min(sorted.len() - 1), f64::total_cmp).1
         };
-        Self {
-            overall,
-            local: overall.min(deviation * deviation),
-            grain: (room * room / 12.0).min(MOST_GRAIN * overall),
-        }
+        let local = overall.min(deviation * deviation);
+        let most = (MOST_GRAIN * overall).min(MOST_LOCAL_GRAIN * local);
+        Self { overall, local, grain: (room * room / 12.0).min(most) }
     }
 
     /// These scales, or for a constant column those of a variance of 1.

@@ -111,7 +111,7 @@ impl<'a, E: Learn> Run<'a, E> {
         self.report.objectives.push(point.objective);
         self.report.log_likelihood = point.statistics.log_likelihood;
         self.report.left_out.clone_from(&point.statistics.left_out);
-        self.before = Some(std::mem::replace(&mut self.at, point).model).filter(|_| is_plain);
+        self.before = is_plain.then_some(std::mem::replace(&mut self.at, point).model);
         self.report.converged = same_data && self.has_converged();
         let may_leap = self.training.accelerated && self.training.alignment == Alignment::Soft;
         if may_leap && self.gain(1) > SLOW * (self.gain(2) - self.gain(1)) {

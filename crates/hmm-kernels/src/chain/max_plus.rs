@@ -124,7 +124,7 @@ impl MaxPlus {
             }
             let logs = if varying.is_empty() { constant } else { &*changed };
             for ((group, values), pointers) in
-                bundles.groups.iter().zip(&mut *vector).zip(pointers.chunks_exact_mut(8))
+                bundles.groups.iter().zip(&mut *vector).zip(pointers.as_chunks_mut::<8>().0)
             {
                 let (best, origins) = by_pattern!(group, best_of_group(simd, group, source, logs));
                 best.store(values, 0);

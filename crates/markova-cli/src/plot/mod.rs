@@ -18,6 +18,16 @@ use crate::output::printable;
 /// A part of a picture, measured in pixels from its top left corner.
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
+/// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(86, 180, 233),
+    RGBColor(230, 159, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(240, 228, 66),
+];
 /// The longest name that is shown whole.
 const NAME_LENGTH: usize = 40;
 

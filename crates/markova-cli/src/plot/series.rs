@@ -13,7 +13,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::{Canvas, font, label, text_width};
+use super::{COLOURS, Canvas, font, label, text_width};
 use crate::output::significant;
 
 const WIDTH: u32 = 1200;
@@ -29,16 +29,6 @@ const MOST_PANELS: usize = 4;
 const MOST_SYMBOLS: usize = 8;
 const MOST_BOUNDARIES: usize = 60;
 const MOST_IN_LEGEND: usize = 48;
-/// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(86, 180, 233),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(240, 228, 66),
-];
 
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 

@@ -8,22 +8,16 @@ use ndarray::Array2;
 use plotters::prelude::*;
 
 use super::heat_map::MAX_NAMES;
-use super::{Canvas, HeatMap};
+use super::{COLOURS, Canvas, HeatMap};
 use crate::comparing::{Subjects, Yardstick};
 
 const TREE_WIDTH: i32 = 220;
 /// The room beyond the greatest finite height, where infinitely distant groups join.
 const BEYOND: i32 = 12;
 const TRUNK: RGBColor = RGBColor(70, 70, 70);
-/// Okabe and Ito's colours, which stay distinct under colour blindness.
-const GROUPS: [RGBColor; 6] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-];
+/// The colours that show well as thin lines, the darkest first.
+const GROUPS: [RGBColor; 6] =
+    [COLOURS[4], COLOURS[5], COLOURS[2], COLOURS[3], COLOURS[1], COLOURS[0]];
 
 /// Refuses, before the work is done, a plot of more models than it can show.
 pub fn check_tree_map(plot: Option<&Path>, models: usize) -> Result<()> {

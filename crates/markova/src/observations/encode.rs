@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use hmm_io::{Dataset, Result};
-use ndarray::{Array2, aview1};
+use ndarray::Array2;
 
 use super::listed;
 
@@ -57,9 +57,8 @@ pub(super) fn frames(
     encodings: &[Encoding],
     notes: &mut Vec<String>,
 ) -> Result<Array2<f64>> {
-    let mut frames = Array2::zeros((data.rows(), encodings.len()));
-    for (column, encoding) in encodings.iter().enumerate() {
-        let values = match *encoding {
+    let encoded = |(column, encoding): (usize, &Encoding)| {
+        Ok(match *encoding {
             Encoding::Numbers => numbers(data, column)?,
             Encoding::Degrees => {
                 numbers(data, column)?.iter().map(|angle| angle.to_radians()).collect()
@@ -68,10 +67,14 @@ pub(super) fn frames(
             Encoding::Symbols { alphabet, unseen } => {
                 places(data, column, alphabet, unseen, notes)?.into()
             }
-        };
-        frames.column_mut(column).assign(&aview1(&values));
+        })
+    };
+    let columns = encodings.iter().enumerate().map(encoded).collect::<Result<Vec<_>>>()?;
+    let mut values = hmm_kernels::memory::zeros(data.rows() * columns.len());
+    for (row, frame) in values.chunks_exact_mut(columns.len().max(1)).enumerate() {
+        frame.iter_mut().zip(&columns).for_each(|(value, column)| *value = column[row]);
     }
-    Ok(frames)
+    Ok(Array2::from_shape_vec((data.rows(), columns.len()), values).expect("whole frames"))
 }
 
 fn numbers(data: &Dataset, column: usize) -> Result<Cow<'_, [f64]>> {
