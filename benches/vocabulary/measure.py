@@ -24,6 +24,10 @@ def run(*command: str | Path) -> tuple[Any, float, float]:
     return json.loads(output), time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def duration(recordings: Path) -> float:
+    return float(sum(soundfile.info(path).duration for path in recordings.iterdir()))
+
+
 def best_scores(result: Any) -> list[float]:
     return [readings[0]["score"] if readings else -float("inf") for readings in result["nbest"]]
 
@@ -34,10 +38,11 @@ def main(markova: Path, folder: Path) -> None:
     for estimator in ["gmm", "mlp"]:
         model = folder / estimator
         options: list[str | Path] = ["--lexicon", folder / "words.dict", "--estimator", estimator]
-        if not model.exists():
-            run(markova, "train", folder / "train.csv", *options, "-o", model)
+        training = run(markova, "train", folder / "train.csv", *options, "-o", model)
+        print(f"| training | {estimator} | {duration(folder / 'train'):.0f} s ", end="")
+        print(f"| in {training[1]:.0f} s | {training[2]:.0f} MB | | |")
         for task in ["pairs", "trigram"]:
-            audio = sum(soundfile.info(path).duration for path in (folder / task).iterdir())
+            audio = duration(folder / task)
             files: list[str | Path] = [model, folder / f"{task}.csv", "--lm", folder / f"{task}.lm"]
             found, seconds, megabytes = run(markova, "recognize", *files, "--threads", "1")
             wide = run(markova, "recognize", *files, "--widen", WIDER)[0]

@@ -5,6 +5,7 @@ mod fit;
 mod hmmlearn_rs;
 mod inference;
 mod kaldi;
+mod limit;
 mod mfcc;
 mod mixtures;
 mod network;
@@ -65,6 +66,7 @@ fn main() -> Result<()> {
     distance::compare(&mut bench)?;
     kaldi::compare(&mut bench)?;
     reading::compare(&mut bench)?;
+    println!("\nOne core can do {:.1} GFLOP/s in f64, and twice that in f32.", limit::gigaflops());
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())

@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Give runs of one state in place of the rows, or write them to FILE too; BED for FASTA
     #[arg(long, value_name = "FILE", num_args = 0..=1)]
     segments: Option<Option<PathBuf>>,
-    /// Leave out the smoothed and filtered chances
+    /// Leave out the chances and the log-likelihood, which is quicker
     #[arg(long)]
     states_only: bool,
     /// Add so many of the most likely paths
@@ -79,6 +79,7 @@ impl Arguments {
             global.json || self.writes("json") || !self.lists_segments() && self.predict.is_none();
         let has_chances = has_rows && !self.states_only;
         Wanted {
+            log_likelihood: !self.states_only,
             smoothed: has_chances || self.plot.is_some(),
             filtered: has_chances,
             best_paths: self.nbest.map_or(0, NonZeroUsize::get),
@@ -168,7 +169,11 @@ fn summary(decoding: &Decoding) -> Vec<(String, String)> {
     let tally = observations.tally(decoding.model);
     let runs = io::segments(&observations.dataset, path).count();
     let counts = [("sequences", tally.sequences), ("rows", tally.rows), ("segments", runs)];
-    let mut rows = vec![("log-likelihood".to_owned(), format!("{:.6}", decoding.log_likelihood))];
+    let (heading, log) = match decoding.log_likelihood {
+        Some(log) => ("log-likelihood", log),
+        None => ("log probability of the path", decoding.paths.log_probabilities.iter().sum()),
+    };
+    let mut rows = vec![(heading.to_owned(), format!("{log:.6}"))];
     rows.extend(
         counts
             .into_iter()
@@ -193,7 +198,7 @@ fn summary(decoding: &Decoding) -> Vec<(String, String)> {
 /// Every list of rows is in the file's order.
 #[derive(Serialize)]
 struct Object<'a> {
-    log_likelihood: f64,
+    log_likelihood: Option<f64>,
     path_log_probability: f64,
     #[serde(flatten)]
     tally: Tally,

@@ -16,6 +16,8 @@ use crate::{HmmError, Model, Observations, Result};
 /// What to find besides the most likely path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wanted {
+    /// The log-likelihood, which the smoothed chances bring with them.
+    pub log_likelihood: bool,
     /// The chance of each state given the whole sequence.
     pub smoothed: bool,
     /// The chance of each state given the rows so far.
@@ -40,7 +42,7 @@ pub struct Decoding<'a> {
     /// The rows.
     pub observations: &'a Observations,
     /// The log-likelihood of all sequences.
-    pub log_likelihood: f64,
+    pub log_likelihood: Option<f64>,
     /// The most likely path.
     pub paths: Paths,
     /// Rows × states. They depend on later rows too.
@@ -84,8 +86,8 @@ impl Model {
             model: self,
             observations,
             log_likelihood: match &posteriors {
-                Some(posteriors) => posteriors.log_likelihoods.iter().sum(),
-                None => hmm.log_likelihood(data)?,
+                Some(posteriors) => Some(posteriors.log_likelihoods.iter().sum()),
+                None => wanted.log_likelihood.then(|| hmm.log_likelihood(data)).transpose()?,
             },
             paths,
             smoothed: posteriors.map(|posteriors| posteriors.probabilities),
