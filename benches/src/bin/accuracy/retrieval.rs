@@ -70,7 +70,7 @@ pub fn print(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Each part's class, and its left-right model with a diagonal Gaussian in each state.
+/// Each part's class, and its model.
 fn fit_parts<'a>(data: &'a Labelled) -> Result<(Vec<&'a str>, Vec<Hmm<Mixtures>>)> {
     let mut members: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     data.labels()
@@ -81,17 +81,18 @@ fn fit_parts<'a>(data: &'a Labelled) -> Result<(Vec<&'a str>, Vec<Hmm<Mixtures>>
         all.as_chunks::<PART>().0.iter().map(move |part| (class, &part[..]))
     });
     let (classes, parts): (Vec<_>, Vec<_>) = parts.unzip();
-    let emission =
-        Mixtures::standard(STATES, 1, data.sequences().columns(), Form::Diagonal.into())?;
-    let shape = Hmm::new(Automaton::left_right(STATES, 0, 0.8)?, emission)?;
-    let training = Training { iterations: ITERATIONS, ..Training::default() };
-    let search = Search { training, starts: Some(1), ..Search::default() };
     let fit = |part: &[usize]| {
-        let sequences =
-            Sequences::concatenate(part.iter().map(|&at| data.sequences().sequence(at)))?;
-        Ok(search.fit(&shape, &sequences)?.model)
+        left_right(&Sequences::concatenate(part.iter().map(|&at| data.sequences().sequence(at)))?)
     };
     Ok((classes, parts.into_par_iter().map(fit).collect::<Result<_>>()?))
+}
+
+/// A left-right model with a diagonal Gaussian in each state, from sequences cut into equal parts.
+pub fn left_right(data: &Sequences) -> Result<Hmm<Mixtures>> {
+    let emission = Mixtures::standard(STATES, 1, data.columns(), Form::Diagonal.into())?;
+    let shape = Hmm::new(Automaton::left_right(STATES, 0, 0.8)?, emission)?;
+    let training = Training { iterations: ITERATIONS, ..Training::default() };
+    Ok(Search { training, starts: Some(1), ..Search::default() }.fit(&shape, data)?.model)
 }
 
 /// The mean over models of a score of their rankings, in which a hit is a model of the same class.

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use markova::gmm::{Mixtures, Shape};
+
+use markova::Sequences;
 use markova::io::speech::{Corpus, Signal};
 use markova::metric::{Measure, distance_matrix};
 use markova::recogniser::Estimator;
 use markova::speech::errors::{WordErrors, interval};
 use markova::speech::features::{FrontEnd, deltas};
 use markova::speech::{Language, SpeechRecogniser, SpeechSettings, Vocabulary, read_lexicon};
-use markova::{Automaton, Hmm, Search, Sequences};
 use ndarray::{Array2, Axis};
 
+use crate::retrieval::left_right;
 use crate::{Arguments, in_data};
-
-/// The states of each model of a digit from one speaker.
-const STATES: usize = 8;
 
 pub fn print(arguments: &Arguments) -> Result<()> {
     println!(
@@ -94,12 +92,10 @@ fn same_digits() -> Result<(usize, usize)> {
         let all = Sequences::concatenate(digits.values().flatten().map(|clip| clip.view()))?;
         let mean = all.frames().mean_axis(Axis(0)).context("a speaker has no frames")?;
         let deviation = all.frames().std_axis(Axis(0), 0.0);
-        let emission = Mixtures::standard(STATES, 1, all.columns(), Shape::default())?;
-        let shape = Hmm::new(Automaton::left_right(STATES, 0, 0.8)?, emission)?;
         for (digit, clips) in digits {
             let clips: Vec<_> = clips.iter().map(|clip| (clip - &mean) / &deviation).collect();
             let data = Sequences::concatenate(clips.iter().map(|clip| clip.view()))?;
-            models.push(Search::default().fit(&shape, &data)?.model);
+            models.push(left_right(&data)?);
             names.push((speaker, digit));
         }
     }

@@ -19,6 +19,8 @@ const ROUNDS: usize = 4;
 const SCALE: f64 = 0.5;
 /// How many frames a Gaussian's present values count as.
 const INERTIA: f64 = 50.0;
+/// The share of utterances that each update hears in another speaker's voice.
+const IN_OTHER_VOICES: f64 = 0.7;
 /// Frames that are scored at once.
 const BLOCK: usize = 128;
 /// The utterances are gathered in this many parts, whatever the number of threads.
@@ -29,9 +31,10 @@ const NEGLIGIBLE: f64 = 3e-3;
 /// Improves the mixtures for any speaker. Those for adapted frames stay, since a speaker's map is
 /// found by likelihood.
 pub(super) fn train(session: &mut Session, watch: Watch) -> Result<()> {
-    session.prepared = session.adapt_afresh()?;
+    let (plain, rng) = (session.adapt_afresh()?, &mut session.trainer.rng());
     for round in 1..=ROUNDS {
-        session.model.mixtures = step(&session.model.mixtures, &session.aligned())?;
+        let varied = session.in_other_voices(&plain, IN_OTHER_VOICES, rng);
+        session.model.mixtures = step(&session.model.mixtures, &session.aligned_as(&varied))?;
         watch(round as f64 / ROUNDS as f64);
     }
     Ok(())

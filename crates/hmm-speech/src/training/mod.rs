@@ -9,6 +9,7 @@ mod flat_start;
 mod network;
 mod noise;
 mod session;
+mod speakers;
 mod topology;
 mod tying;
 mod weights;

@@ -1,18 +1,17 @@
 //! A model with its utterances and their alignments, and the steps that improve one from the other.
 
-use std::collections::BTreeMap;
-
 use gmm::Mixtures;
 use hmm_core::{DensityId, Emission, Error, Result};
 use ndarray::{ArrayView2, Axis};
+
 use rayon::prelude::*;
 
 use super::densities::Frames;
 use super::{Trained, Trainer, Units, Watch, topology, tying};
 use crate::features::splice;
-use crate::model::{Adapter, Prepared};
+use crate::model::Prepared;
 use crate::transform::{Gaussians, Regression, Scatter};
-use crate::{Alignment, Projection, Sentence, SpeechModel};
+use crate::{Affine, Alignment, Projection, Sentence, SpeechModel};
 
 /// The frames on each side that LDA reads.
 const REACH: u8 = 3;
@@ -32,6 +31,9 @@ pub(super) struct Schedule {
     pub frames_per_gaussian: f64,
 }
 
+/// The frames of each utterance that has an alignment.
+pub(super) type Aligned<'a> = Vec<(ArrayView2<'a, f32>, &'a Alignment)>;
+
 pub(super) struct Session<'a> {
     pub trainer: &'a Trainer<'a>,
     pub model: SpeechModel,
@@ -39,13 +41,21 @@ pub(super) struct Session<'a> {
     pub members: Vec<usize>,
     pub prepared: Vec<Prepared>,
     pub alignments: Vec<Option<Alignment>>,
+    /// For each speaker who has a map, the way back from adapted frames to their voice.
+    pub voices: Vec<Affine>,
 }
 
 impl<'a> Session<'a> {
     /// A session whose utterances are not aligned yet.
     pub fn new(trainer: &'a Trainer<'a>, model: SpeechModel, members: Vec<usize>) -> Result<Self> {
-        let mut session =
-            Self { trainer, model, members, prepared: Vec::new(), alignments: Vec::new() };
+        let mut session = Self {
+            trainer,
+            model,
+            members,
+            prepared: Vec::new(),
+            alignments: Vec::new(),
+            voices: Vec::new(),
+        };
         session.prepared = session.projected()?;
         Ok(session)
     }
@@ -79,8 +89,13 @@ impl<'a> Session<'a> {
         )
     }
 
-    pub fn aligned(&self) -> Vec<(ArrayView2<'_, f32>, &Alignment)> {
-        let pairs = self.prepared.iter().zip(&self.alignments);
+    pub fn aligned(&self) -> Aligned<'_> {
+        self.aligned_as(&self.prepared)
+    }
+
+    /// The alignments with another form of the same frames.
+    pub fn aligned_as<'s>(&'s self, prepared: &'s [Prepared]) -> Aligned<'s> {
+        let pairs = prepared.iter().zip(&self.alignments);
         pairs
             .filter_map(|(prepared, alignment)| Some((prepared.frames.view(), alignment.as_ref()?)))
             .collect()
@@ -194,68 +209,6 @@ impl<'a> Session<'a> {
         };
         let turned = Mixtures::new((0..self.model.mixtures.densities()).map(turned).collect())?;
         self.model.mixtures = self.frames().refit(&turned, f64::INFINITY, 0.0)?;
-        Ok(())
-    }
-
-    /// Sends each named speaker's `plain` frames through the map that best fits them to `mixtures`.
-    /// Returns whether anybody said enough to have one.
-    pub fn adapt(&mut self, plain: &[Prepared], mixtures: &Mixtures) -> Result<bool> {
-        let (adapter, mut speakers) = (Adapter::new(mixtures)?, BTreeMap::<_, Vec<_>>::new());
-        for (at, &index) in self.members.iter().enumerate() {
-            if let Some(speaker) = self.trainer.examples[index].speaker {
-                speakers.entry(speaker).or_default().push(at);
-            }
-        }
-        let adapt = |(_, own): (_, &Vec<usize>)| {
-            let originals =
-                own.iter().filter(|&&at| self.trainer.examples[self.members[at]].copy_of.is_none());
-            let aligned =
-                |&at: &usize| Some((&plain[at], &self.prepared[at], self.alignments[at].as_ref()?));
-            let map = adapter.map(originals.filter_map(aligned))?;
-            Some(own.iter().map(|&at| (at, plain[at].through(&map))).collect::<Vec<_>>())
-        };
-        let adapted: Vec<_> = speakers.par_iter().filter_map(adapt).flatten_iter().collect();
-        let any = !adapted.is_empty();
-        adapted.into_iter().for_each(|(at, prepared)| self.prepared[at] = prepared);
-        Ok(any)
-    }
-
-    /// Adapts a finished model's session to its speakers, and returns the frames as they were.
-    pub fn adapt_afresh(&mut self) -> Result<Vec<Prepared>> {
-        let plain = self.prepared.clone();
-        if let Some(mixtures) = self.model.adaptive_mixtures.clone() {
-            for _ in 0..2 {
-                self.adapt(&plain, &mixtures)?;
-                self.realign()?;
-            }
-        }
-        Ok(plain)
-    }
-
-    /// Weighs the pronunciations, then trains the mixtures afresh: on frames adapted to each
-    /// speaker, and from that alignment a second set for frames that are not.
-    pub fn finish_mixtures(&mut self, schedule: Schedule, watch: Watch) -> Result<()> {
-        let words = self.alignments.iter().flatten().flat_map(|own| &own.words);
-        self.model.lexicon.reweigh(words.filter_map(|aligned| aligned.word));
-        self.model.n_grams = self.trainer.n_grams(self.members.iter().copied());
-        let plain = self.prepared.clone();
-        let adapt = |session: &mut Self| session.adapt(&plain, &session.model.mixtures.clone());
-        if !adapt(self)? {
-            return self.retied()?.grow(schedule, watch, |_, _| Ok(()));
-        }
-        let in_odd_rounds = |session: &mut Self, round| {
-            if round % 2 == 1 { adapt(session).map(drop) } else { Ok(()) }
-        };
-        self.retied()?.grow(schedule, watch, in_odd_rounds)?;
-        self.prepared = plain;
-        let frames = self.frames();
-        let mut independent = frames.gaussians()?;
-        for round in 1..=schedule.rounds {
-            let grown = round as f64 / (schedule.rounds - 2) as f64;
-            independent = frames.refit(&independent, schedule.frames_per_gaussian, grown)?;
-        }
-        self.model.adaptive_mixtures =
-            Some(std::mem::replace(&mut self.model.mixtures, independent));
         Ok(())
     }
 }

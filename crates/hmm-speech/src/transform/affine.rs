@@ -1,6 +1,6 @@
 //! Affine maps of frames.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use serde::{Deserialize, Serialize};
 
 /// The map x ↦ A·x + b, held as the matrix [A b].
@@ -34,6 +34,14 @@ impl Affine {
             &mut images,
         );
         images
+    }
+
+    /// The map that undoes a square one.
+    pub(crate) fn inverse(&self) -> Option<Self> {
+        let whole = self.0.mapv(f64::from);
+        let linear = hmm_kernels::linalg::invert(whole.slice(s![.., ..-1])).ok()?;
+        let offset = -linear.dot(&whole.slice(s![.., -1..]));
+        Some(Self::new(concatenate![Axis(1), linear, offset].view()))
     }
 
     /// The map that applies this one, then `next`.

@@ -41,7 +41,7 @@ pub struct Decoding<'a> {
     pub model: &'a Model,
     /// The rows.
     pub observations: &'a Observations,
-    /// The log-likelihood of all sequences.
+    /// The log-likelihood of all sequences, if it or the smoothed chances were wanted.
     pub log_likelihood: Option<f64>,
     /// The most likely path.
     pub paths: Paths,
