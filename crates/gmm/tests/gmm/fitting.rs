@@ -1,5 +1,7 @@
 //! Fitting a mixture alone.
 
+use std::assert_matches;
+
 use approx::assert_relative_eq;
 use gmm::{Fitting, Form, Mixtures};
 use hmm_core::{Error, Regularisation};
@@ -71,11 +73,11 @@ fn what_cannot_be_fitted_is_refused() {
         fitting.fit(points.view(), &mut seeded(4)).unwrap_err()
     };
     let (plain, two) = (Fitting::default, || array![[0.0], [1.0]]);
-    assert!(matches!(fit(plain(), Array2::zeros((0, 2))), Error::InvalidData(_)));
-    assert!(matches!(fit(plain(), array![[f64::NAN]]), Error::InvalidData(_)));
-    assert!(matches!(fit(plain(), array![[0.0], [f64::INFINITY]]), Error::Value { row: 1, .. }));
+    assert_matches!(fit(plain(), Array2::zeros((0, 2))), Error::InvalidData(_));
+    assert_matches!(fit(plain(), array![[f64::NAN]]), Error::InvalidData(_));
+    assert_matches!(fit(plain(), array![[0.0], [f64::INFINITY]]), Error::Value { row: 1, .. });
     assert!(fit(plain(), two() * 1e200).to_string().contains("rescale"));
-    assert!(matches!(fit(Fitting { components: 0, ..plain() }, two()), Error::InvalidModel(_)));
+    assert_matches!(fit(Fitting { components: 0, ..plain() }, two()), Error::InvalidModel(_));
     let regularisation = Regularisation { prior: Some(-1.0), ..Regularisation::default() };
-    assert!(matches!(fit(Fitting { regularisation, ..plain() }, two()), Error::Unsupported(_)));
+    assert_matches!(fit(Fitting { regularisation, ..plain() }, two()), Error::Unsupported(_));
 }

@@ -1,5 +1,7 @@
 //! Densities, marginals, draws and distribution functions.
 
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use gmm::{Form, Mixtures};
 use hmm_core::{Cumulative, DensityId, Emission, Error};
@@ -61,7 +63,7 @@ fn extreme_values_and_weights_of_zero_give_no_nan() {
 fn bad_points_are_refused() {
     let model = model(&[2], 2, Form::Diagonal, &mut seeded(4));
     let infinite = model.log_densities(array![[0.0, 0.0], [0.0, f64::INFINITY]].view());
-    assert!(matches!(infinite, Err(Error::Value { row: 1, column: 1, .. })));
+    assert_matches!(infinite, Err(Error::Value { row: 1, column: 1, .. }));
     assert_eq!(
         model.log_densities(array![[0.0]].view()),
         Err(Error::Columns { expected: 2, found: 1 })

@@ -1,5 +1,7 @@
 //! The online filter, prediction, other paths, residuals and the long run.
 
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use hmm_core::{
     Automaton, Categorical, Cumulative, DensityId, Duration, Emission, Error, Given, GivenScores,
@@ -82,7 +84,7 @@ fn a_refused_frame_leaves_the_filter_as_it_was() {
     let mut filter = model.filter();
     filter.push(&[0.0]).unwrap();
     assert_eq!(filter.push(&[1.0]), Err(Error::Impossible { sequence: 0, step: Some(1) }));
-    assert!(matches!(filter.push(&[7.0]), Err(Error::Value { row: 1, column: 0, .. })));
+    assert_matches!(filter.push(&[7.0]), Err(Error::Value { row: 1, column: 0, .. }));
     assert_eq!(filter.push(&[0.0, 0.0]), Err(Error::Columns { expected: 1, found: 2 }));
     assert!(filter.push_labelled(&[0.0], Some(StateId(1))).is_err());
     assert!(filter.predict(usize::MAX).is_err());
@@ -138,7 +140,7 @@ fn an_impossible_sequence_has_no_paths() {
     let expected = Error::Impossible { sequence: 1, step: None };
     assert_eq!(model.best_paths(&data, 2).unwrap_err(), expected);
     assert_eq!(model.sample_paths(&data, 2, &mut rand::rng()).unwrap_err(), expected);
-    assert!(matches!(model.best_paths(&data, usize::MAX), Err(Error::Unsupported(_))));
+    assert_matches!(model.best_paths(&data, usize::MAX), Err(Error::Unsupported(_)));
 }
 
 /// Symbols that are counts, and so have an order.

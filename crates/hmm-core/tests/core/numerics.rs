@@ -1,5 +1,6 @@
 //! Inputs on which a plain scaled recursion goes wrong.
 
+use std::assert_matches;
 use std::f64::consts::TAU;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
@@ -104,7 +105,7 @@ fn bad_frames_are_refused_with_their_place() {
     let (model, mut scores) = (on_scores(array![[0.9, 0.1], [0.1, 0.9]]), Array2::zeros((9000, 2)));
     scores[[8000, 1]] = f64::INFINITY;
     let error = model.log_likelihood(&Sequences::new(scores.view(), &[10, 8990]).unwrap());
-    assert!(matches!(error, Err(Error::Value { row: 8000, column: 1, .. })));
+    assert_matches!(error, Err(Error::Value { row: 8000, column: 1, .. }));
     let error = model.viterbi(&Sequences::single(Array2::zeros((4, 3)).view()));
     assert_eq!(error, Err(Error::Columns { expected: 2, found: 3 }));
 }

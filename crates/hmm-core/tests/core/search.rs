@@ -1,5 +1,6 @@
 //! Fitting from nothing, and choosing a size.
 
+use std::assert_matches;
 use std::ops::ControlFlow;
 
 use approx::assert_abs_diff_eq;
@@ -198,7 +199,7 @@ fn a_bad_value_or_label_is_refused_in_its_own_row() {
     assert!(matches!(error, Error::Value { row: 41_234, .. }), "{error}");
     let frames = Array2::zeros((3, 1));
     let data = Sequences::single(frames.view()).with_labels(vec![Some(StateId(2)); 3]).unwrap();
-    assert!(matches!(Search::default().fit(&ergodic(2, 2), &data), Err(Error::InvalidData(_))));
+    assert_matches!(Search::default().fit(&ergodic(2, 2), &data), Err(Error::InvalidData(_)));
 }
 
 #[test]
@@ -220,7 +221,7 @@ fn a_watcher_can_stop_a_fit() {
     let (data, _) = drawn(&mut StdRng::seed_from_u64(0), &truth, &[9000]);
     let mut calls = 0;
     let found = Search::default().fit_watched(&blank(&truth), &data, &mut |progress| {
-        assert!(matches!(progress, Progress::Searching { states: 3, running: 8 }));
+        assert_matches!(progress, Progress::Searching { states: 3, running: 8 });
         calls += 1;
         ControlFlow::Break(())
     });

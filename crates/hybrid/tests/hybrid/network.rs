@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use approx::assert_abs_diff_eq;
 use hmm_core::{DensityId, Error};
 use hybrid::{Estimator, Mlp, Network, Optimiser, Regularisers, Window};
@@ -159,10 +161,10 @@ fn a_window_repeats_the_end_frames() {
     let mlp = Mlp::new(Window { reach: 1, spacing: 2 }, network.clone()).unwrap();
     let found = mlp.log_posteriors(array![[1.], [2.], [3.], [4.]].view());
     assert_eq!(found, network.forward(windows.view()));
-    assert!(matches!(
+    assert_matches!(
         mlp.log_posteriors(array![[1.], [f32::NAN]].view()),
         Err(Error::Value { row: 1, .. })
-    ));
+    );
 }
 
 #[test]

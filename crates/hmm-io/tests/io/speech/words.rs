@@ -1,5 +1,7 @@
 //! Dictionaries and language models.
 
+use std::assert_matches;
+
 use hmm_io::speech::{Arpa, LanguageModel, WordNetwork, read_dictionary};
 
 use super::{Folder, assert_fails};
@@ -83,7 +85,7 @@ fn lists_are_told_apart() {
     assert_eq!(headed, model("<s> a\na a b\nb </s>\n").unwrap());
     let LanguageModel::Pairs(pairs) = headed else { panic!("no pairs") };
     assert_eq!((&*pairs[0].word, &pairs[1].next), ("<s>", &vec!["a".into(), "b".into()]));
-    assert!(matches!(model("yes\ngo\nstop\ngo stop\n"), Ok(LanguageModel::Network(_))));
+    assert_matches!(model("yes\ngo\nstop\ngo stop\n"), Ok(LanguageModel::Network(_)));
     assert_eq!(
         model("yes\nno\n\nyes\n"),
         Ok(LanguageModel::Words(vec!["yes".into(), "no".into()]))
