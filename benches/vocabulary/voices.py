@@ -1,5 +1,6 @@
 """Synthetic recordings of sentences, by Piper's voices at varied speeds and in noise."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ SPEEDS = [0.9, 0.95, 1.0, 1.05, 1.1]
 SIGNAL_TO_NOISE_DECIBELS = (10, 25)
 
 
+@cache
 def load(name: str) -> PiperVoice:
     file = f"en/en_US/{name}/medium/en_US-{name}-medium.onnx"
     model, settings = (hf_hub_download("rhasspy/piper-voices", file + end) for end in ("", ".json"))
