@@ -1,4 +1,4 @@
-"""Trains and decodes the tasks that prepare.py made: measure.py MARKOVA FOLDER."""
+"""Trains and decodes the tasks that prepare.py made: measure.py MARKOVA FOLDER ESTIMATOR."""
 
 import json
 import os
@@ -32,27 +32,26 @@ def best_scores(result: Any) -> list[float]:
     return [readings[0]["score"] if readings else -float("inf") for readings in result["nbest"]]
 
 
-def main(markova: Path, folder: Path) -> None:
+def main(markova: Path, folder: Path, estimator: str) -> None:
     print("| task | estimator | audio | times real time | memory | word errors | best paths lost |")
     print("| --- | --- | --: | --: | --: | --: | --: |")
-    for estimator in ["gmm", "mlp"]:
-        model = folder / estimator
-        options: list[str | Path] = ["--lexicon", folder / "words.dict", "--estimator", estimator]
-        training = run(markova, "train", folder / "train.csv", *options, "-o", model)
-        print(f"| training | {estimator} | {duration(folder / 'train'):.0f} s ", end="")
-        print(f"| in {training[1]:.0f} s | {training[2]:.0f} MB | | |")
-        for task in ["pairs", "trigram"]:
-            audio = duration(folder / task)
-            files: list[str | Path] = [model, folder / f"{task}.csv", "--lm", folder / f"{task}.lm"]
-            found, seconds, megabytes = run(markova, "recognize", *files, "--threads", "1")
-            wide = run(markova, "recognize", *files, "--widen", WIDER)[0]
-            scores = list(zip(best_scores(found), best_scores(wide), strict=True))
-            lost = sum(own < best - SAME_SCORE for own, best in scores)
-            print(
-                f"| {task} | {estimator} | {audio:.0f} s | {audio / seconds:.0f} "
-                f"| {megabytes:.0f} MB | {found['error_rate']:.1%} | {lost} of {len(scores)} |"
-            )
+    model = folder / estimator
+    options: list[str | Path] = ["--lexicon", folder / "words.dict", "--estimator", estimator]
+    training = run(markova, "train", folder / "train.csv", *options, "-o", model)
+    print(f"| training | {estimator} | {duration(folder / 'train'):.0f} s ", end="")
+    print(f"| in {training[1]:.0f} s | {training[2]:.0f} MB | | |")
+    for task in ["pairs", "trigram"]:
+        audio = duration(folder / task)
+        files: list[str | Path] = [model, folder / f"{task}.csv", "--lm", folder / f"{task}.lm"]
+        found, seconds, megabytes = run(markova, "recognize", *files, "--threads", "1")
+        wide = run(markova, "recognize", *files, "--widen", WIDER)[0]
+        scores = list(zip(best_scores(found), best_scores(wide), strict=True))
+        lost = sum(own < best - SAME_SCORE for own, best in scores)
+        print(
+            f"| {task} | {estimator} | {audio:.0f} s | {audio / seconds:.0f} "
+            f"| {megabytes:.0f} MB | {found['error_rate']:.1%} | {lost} of {len(scores)} |"
+        )
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])

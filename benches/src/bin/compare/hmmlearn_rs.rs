@@ -13,6 +13,9 @@ use ndarray::{ArrayRef, Axis, Dimension};
 use markova_benches::peers::Timings;
 use markova_benches::timing::{Timing, seconds};
 
+/// Enough steps to stand out from the noise in the time of k-means, which is subtracted.
+const FURTHER_STEPS: usize = 30;
+
 /// An array in the release of ndarray that it uses.
 fn convert<D: theirs::Dimension>(array: &ArrayRef<f64, impl Dimension>) -> theirs::Array<f64, D> {
     let copy = theirs::ArrayD::from_shape_vec(array.shape(), array.iter().copied().collect());
@@ -92,13 +95,13 @@ fn operations<E: EmissionModel>(
                 let call = || model.predict_proba(frames, lengths);
                 (seconds(call), call()?.column(0).sum())
             }
-            Operation::Step => {
-                let one = seconds(|| fit(1));
-                (
-                    if clusters { seconds(|| fit(2)) - one } else { one },
-                    fit(1)?.trans_mat().diag().sum(),
-                )
+            Operation::Step if clusters => {
+                let mut found = None;
+                let first = seconds(|| found = Some(fit(1)));
+                let step = (seconds(|| fit(1 + FURTHER_STEPS)) - first) / FURTHER_STEPS as f64;
+                (step, found.expect("it was called")?.trans_mat().diag().sum())
             }
+            Operation::Step => (seconds(|| fit(1)), fit(1)?.trans_mat().diag().sum()),
         };
         timings.insert(name.to_owned(), Timing { seconds, answer: Some(answer) });
     }
