@@ -11,7 +11,7 @@ from typing import Any
 import soundfile
 
 # The search with a beam so many times as wide stands for the exact one.
-WIDER = "3"
+WIDER = "2"
 SAME_SCORE = 0.05
 
 

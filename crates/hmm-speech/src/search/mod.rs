@@ -16,6 +16,9 @@ use crate::{Grammar, Lexicon, Phones, Weights};
 /// Between utterances the decoder forgets a network larger than this, which is about 200 MB.
 const LARGEST_KEPT_NETWORK: usize = 3_000_000;
 
+/// Minus the log probability of a usual word.
+const USUAL_SURPRISE: f32 = 5.0;
+
 /// Which paths the search keeps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Beam {
@@ -38,10 +41,16 @@ impl Beam {
         most_phones: usize::MAX,
     };
 
-    /// The usual beam for a language weight, which sets the scale of scores.
+    /// The usual beam for some weights. What they charge for a word sets the scale of scores, and
+    /// training trades one weight for the other.
     pub fn for_weights(weights: Weights) -> Self {
-        let scale = weights.language.max(8.0);
-        Self { width: 13.0 * scale, word_width: 8.0 * scale, least_phones: 100, most_phones: 6000 }
+        let scale = (weights.language + weights.word_penalty.max(0.0) / USUAL_SURPRISE).max(8.0);
+        Self {
+            width: 13.0 * scale,
+            word_width: 8.0 * scale,
+            least_phones: 100,
+            most_phones: 12_000,
+        }
     }
 
     /// A beam several times as wide.
