@@ -6,7 +6,7 @@ use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_
 use markova::io;
 use markova_benches::reading::{FILE_BYTES, KINDS, generate};
 
-/// The files stay in `target/tmp/reading`, for the next run .
+/// The files stay in `target/tmp/reading`, for the next run.
 fn reading(criterion: &mut Criterion) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("reading");
     std::fs::create_dir_all(&folder).unwrap();
