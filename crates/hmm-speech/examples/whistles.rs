@@ -38,15 +38,8 @@ fn main() -> Result<()> {
         let frames = front_end.extract(&whistle(&words, rng), RATE)?;
         examples.push(Example { frames, words, speaker: None, copy_of: None });
     }
-    let (units, front) = (Units::Words, Some(&front_end));
-    let trainer = Trainer {
-        examples: &examples,
-        lexicon: &lexicon,
-        units,
-        front_end: front,
-        hybrid: false,
-        seed: 0,
-    };
+    let trainer =
+        Trainer { front_end: Some(&front_end), ..Trainer::new(&examples, &lexicon, Units::Words) };
     let model = trainer.train()?.model;
 
     let frames = front_end.extract(&whistle(&[2, 0, 0, 1].map(WordId), rng), RATE)?;

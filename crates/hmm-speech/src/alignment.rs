@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hmm_core::{DensityId, StateId};
+use hybrid::Segment;
 
 use crate::{Context, PhoneId, Phones, Place, WordId};
 
@@ -48,6 +49,12 @@ impl Alignment {
     /// The phones of all the words and pauses.
     pub fn phones(&self) -> impl Iterator<Item = &AlignedPhone> {
         self.words.iter().flat_map(|word| &word.phones)
+    }
+
+    /// The phones of the words, as a segmental net takes them.
+    pub(crate) fn segments(&self) -> Vec<Segment> {
+        let phones = self.words.iter().filter(|own| own.word.is_some()).flat_map(|own| &own.phones);
+        phones.map(|own| Segment { frames: own.frames.clone(), unit: own.phone.index() }).collect()
     }
 
     /// Each phone with what surrounds it. `edge` lies beyond both ends.

@@ -26,6 +26,7 @@
 //! ```
 
 mod alignment;
+mod ctc;
 pub mod errors;
 pub mod features;
 mod grammar;
@@ -40,13 +41,16 @@ mod training;
 mod transform;
 
 pub use alignment::{AlignedPhone, AlignedWord, Alignment};
+pub use ctc::Ctc;
 pub use grammar::{Grammar, Link, NGramCounts, NGrams};
 pub use id::{PhoneId, WordId};
 pub use lexicon::{Lexicon, Pronunciation, Rewrite, Word, bare};
-pub use model::{Decoding, Heard, SpeechModel};
+pub use model::{Heard, SpeechModel, Unit};
 pub use network::Weights;
 pub use phones::{Context, Phone, Phones, Place, Question, Tree};
-pub use search::{Beam, Decoder, Hypothesis, TimedWord};
+pub use search::{Beam, Decoder, Decoding, Hypothesis, Searcher, TimedWord};
 pub use sentence::Sentence;
-pub use training::{Example, Stage, Trained, Trainer, Units, Watch, noisy_copy};
+pub use training::{
+    Example, PhoneLabels, Sound, Stage, Trained, Trainer, Units, Watch, noisy_copy,
+};
 pub use transform::{Affine, Normaliser, Projection};

@@ -69,6 +69,24 @@ impl Sentence {
         hybrid::Graph { automaton: &self.automaton, densities: &self.densities }
     }
 
+    /// The automaton and its densities with no path through one phone.
+    pub(crate) fn without(&self, phone: Option<PhoneId>) -> Result<(Automaton, Vec<DensityId>)> {
+        let stays = |&state: &usize| Some(self.parts[self.owners[state].index()].phone) != phone;
+        let kept: Vec<_> = (0..self.owners.len()).filter(stays).collect();
+        let place = |state: StateId| kept.binary_search(&state.index()).ok().map(StateId::new);
+        let arcs = self.automaton.arcs().iter();
+        let arcs = arcs.filter_map(|arc| {
+            Some(Transition { from: place(arc.from)?, to: place(arc.to)?, ..*arc })
+        });
+        let pick = |all: &[f64]| kept.iter().map(|&state| all[state]).collect();
+        let automaton = Automaton::from_arcs(
+            pick(self.automaton.start()),
+            arcs,
+            self.automaton.end().map(pick),
+        )?;
+        Ok((automaton, kept.iter().map(|&state| self.densities[state]).collect()))
+    }
+
     /// The best path, or `None` if the frames are too few. No path is pruned.
     pub fn align(
         &self,

@@ -1,7 +1,7 @@
 //! Trains a hybrid from a flat start to tell a rising tone from a falling one.
 
 use hmm_core::{Automaton, DensityId, Result};
-use hybrid::{EmbeddedViterbi, Graph, Hybrid, MlpLearner, MlpSettings, Start, Utterance};
+use hybrid::{Design, Graph, Kind, Size, Start, Training, Utterance, Window};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -24,16 +24,26 @@ fn main() -> Result<()> {
     let corpus: Vec<_> = spoken
         .map(|&(_, slope, graph)| Utterance { features: tone(slope, &mut rng), graph })
         .collect();
-    let settings = MlpSettings { hidden: vec![64], batch: 64, ..MlpSettings::default() };
-    let mut learner = MlpLearner::new(1, densities.len(), &settings, &mut rng)?;
-    let training = EmbeddedViterbi { rounds: 4, epochs: 12 };
-    let trained =
-        training.train(&mut learner, &corpus, Start::Uniform, &mut rng, &mut |epoch| {
-            println!("round {}: cross-entropy {:.3}", epoch.round, epoch.cross_entropy);
-        })?;
+    let size = Size {
+        columns: 1,
+        window: Window { reach: 1, spacing: 1 },
+        step: 1,
+        width: 64,
+        dilations: vec![1, 2],
+        classes: densities.chunks(3).map(<[_]>::to_vec).collect(),
+        mixtures: 0.0,
+    };
+    let untrained = Design::of(Kind::Tdnn).untrained(&size, &mut rng)?;
+    let trained = Training::default().train(
+        untrained,
+        (&corpus, Start::Uniform),
+        &mut rng,
+        &mut |epoch| {
+            println!("round {}: cross-entropy {:.3}", epoch.round, epoch.loss);
+        },
+    )?;
 
-    let hybrid = Hybrid::new(learner.finish(), trained.priors)?;
-    let scores = hybrid.log_scores(tone(2.0, &mut rng).view())?;
+    let scores = trained.hybrid.log_scores(tone(2.0, &mut rng).view())?;
     for (name, _, graph) in words {
         println!("a new rising tone as {name}: {:.1}", graph.log_likelihood(scores.view())?);
     }

@@ -1,167 +1,147 @@
-//! A feed-forward network: rectified linear layers under a softmax.
+//! A network's weights, and its outputs for an utterance.
 
 use hmm_core::{Error, Result};
-use hmm_kernels::dense::{SIDE, Strip, Weights};
-use ndarray::{Array2, ArrayView2};
+use hmm_kernels::dense::{SIDE, Weights};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
-/// Fully connected layers in `f32` that turn rows of inputs into log posteriors.
+use crate::tape::Tape;
+use crate::window::check_features;
+use crate::{Shape, Strand, Units};
+
+/// Long utterances are cut into pieces of so many steps, which threads share.
+const PIECE: usize = 128;
+/// A recurrent network runs for so many more steps on each side of a piece.
+const MEMORY: usize = 32;
+
+/// Layers of some [`Shape`], in `f32`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
-    pub(crate) layers: Vec<Weights>,
+    shape: Shape,
+    pub(crate) weights: Vec<Weights>,
 }
 
 impl Network {
-    /// The widest layer, inputs and outputs included.
-    pub const MAX_WIDTH: usize = 1 << 16;
-    /// The most weights of a new network. Training takes 12 bytes for each.
-    pub const MAX_WEIGHTS: usize = 1 << 27;
-
-    /// A network with He's random weights, whose `widths` run from the inputs to the outputs.
-    pub fn random(widths: &[usize], rng: &mut dyn Rng) -> Result<Self> {
-        check_widths(widths)?;
-        let weights: usize = widths.array_windows().map(|[inputs, outputs]| inputs * outputs).sum();
-        if weights > Self::MAX_WEIGHTS {
-            return Err(Error::Unsupported(format!(
-                "layers of {widths:?} have {weights} weights, and the limit is {}; use narrower ones",
-                Self::MAX_WEIGHTS
-            )));
-        }
-        let layers = widths.array_windows().map(|&[inputs, outputs]| {
-            let bound = (6.0 / inputs as f32).sqrt();
-            let draw = |(row, _)| if row < inputs { rng.random_range(-bound..bound) } else { 0.0 };
-            Weights::pack(Array2::from_shape_fn((inputs + 1, outputs), draw).view())
-        });
-        Ok(Self { layers: layers.collect() })
+    /// A network with random weights, sized so that each layer passes on about what it gets.
+    pub fn random(shape: Shape, rng: &mut dyn Rng) -> Result<Self> {
+        shape.check()?;
+        let layer = |at: usize| {
+            let (rows, sums) = shape.matrix(at);
+            let gain = match shape.layers[at].units {
+                Units::Rectified | Units::Sigmoid => 2.0,
+                Units::Gated | Units::Linear => 1.0,
+            };
+            let bound = (3.0 * gain / (rows - 1) as f32).sqrt();
+            let draw =
+                |(row, _)| if row + 1 < rows { rng.random_range(-bound..bound) } else { 0.0 };
+            Array2::from_shape_fn((rows, sums), draw)
+        };
+        let layers: Vec<_> = (0..shape.layers.len()).map(layer).collect();
+        Self::from_layers(shape, &layers)
     }
 
     /// A network from the matrices that [`layers`](Self::layers) gives.
-    pub fn from_layers(layers: &[Array2<f32>]) -> Result<Self> {
-        let inputs = layers.first().map_or(0, |first| first.nrows().saturating_sub(1));
-        let widths: Vec<_> = [inputs].into_iter().chain(layers.iter().map(Array2::ncols)).collect();
-        check_widths(&widths)?;
-        for (number, (layer, inputs)) in layers.iter().zip(widths).enumerate() {
-            if layer.nrows() != inputs + 1 || !layer.iter().all(|weight| weight.is_finite()) {
-                return Err(Error::InvalidModel(format!(
-                    "layer {number} needs finite weights for {inputs} inputs and a bias"
-                )));
-            }
-        }
-        Ok(Self { layers: layers.iter().map(|layer| Weights::pack(layer.view())).collect() })
+    pub fn from_layers(shape: Shape, layers: &[Array2<f32>]) -> Result<Self> {
+        shape.check()?;
+        let pack = |at: usize| {
+            let fits = |own: &&Array2<f32>| own.dim() == shape.matrix(at);
+            let layer = layers.get(at).filter(fits).filter(|own| own.iter().all(|x| x.is_finite()));
+            let layer = layer.ok_or_else(|| {
+                Error::InvalidModel(format!(
+                    "layer {at} needs {:?} finite weights",
+                    shape.matrix(at)
+                ))
+            })?;
+            let rows = padded_rows(&shape, at);
+            let mut padded = Array2::zeros((rows[rows.len() - 1] + 1, layer.ncols()));
+            rows.into_iter()
+                .zip(layer.rows())
+                .for_each(|(row, own)| padded.row_mut(row).assign(&own));
+            Ok(Weights::pack(padded.view()))
+        };
+        let weights = (0..shape.layers.len()).map(pack).collect::<Result<_>>()?;
+        Ok(Self { shape, weights })
     }
 
-    /// Each layer as a matrix with a column for each output: a row for each input, then the biases.
+    /// Each layer as a matrix with a column for each sum: a row for each value of each tap in turn,
+    /// then the biases.
     pub fn layers(&self) -> Vec<Array2<f32>> {
-        self.layers.iter().map(Weights::unpack).collect()
+        let unpack = |(at, weights): (_, &Weights)| {
+            weights.unpack().select(Axis(0), &padded_rows(&self.shape, at))
+        };
+        self.weights.iter().enumerate().map(unpack).collect()
     }
 
-    /// The widths, from the inputs to the outputs.
-    pub fn widths(&self) -> Vec<usize> {
-        [self.inputs()].into_iter().chain(self.layers.iter().map(Weights::outputs)).collect()
+    /// What it is made of.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
     }
 
-    /// The width of an input row.
-    pub fn inputs(&self) -> usize {
-        self.layers[0].inputs()
-    }
-
-    /// The number of posteriors for each row.
-    pub fn outputs(&self) -> usize {
-        self.layers[self.layers.len() - 1].outputs()
-    }
-
-    /// The log posteriors (rows × outputs) of a batch (rows × inputs).
-    pub fn forward(&self, batch: ArrayView2<f32>) -> Result<Array2<f32>> {
-        self.check(batch)?;
-        Ok(self.forward_rows(batch.nrows(), &rows_of(batch)))
-    }
-
-    pub(crate) fn check(&self, batch: ArrayView2<f32>) -> Result<()> {
-        if batch.ncols() == self.inputs() {
-            return Ok(());
-        }
-        Err(Error::Columns { expected: self.inputs(), found: batch.ncols() })
-    }
-
-    /// The log posteriors of rows that are made on demand.
-    pub(crate) fn forward_rows(&self, rows: usize, source: &RowSource) -> Array2<f32> {
-        /// Strips that share one set of buffers, at the least.
-        const STRIPS_IN_A_TASK: usize = 4;
-        let outputs = self.outputs();
-        let mut result = vec![0.0; rows * outputs];
-        let strips = result.par_chunks_mut(SIDE * outputs).enumerate();
-        strips.with_min_len(STRIPS_IN_A_TASK).for_each_init(
-            || Activations::new(self),
-            |activations, (strip, result)| {
-                activations.load(strip * SIDE, result.len() / outputs, source);
-                let log_posteriors = activations.forward(self, 0.0, || 0);
-                for (row, result) in result.chunks_mut(outputs).enumerate() {
-                    log_posteriors.read_row(row, result);
+    /// The outputs (frames × outputs) for one utterance, whose values must be finite. In a long one,
+    /// a recurrent network remembers at least 32 steps.
+    pub fn forward(&self, features: ArrayView2<f32>) -> Result<Array2<f32>> {
+        check_features(features, self.shape.columns)?;
+        let (features, frames) = (features.as_standard_layout(), features.nrows());
+        let values = features.as_slice().expect("the standard layout");
+        let (step, width) = (usize::from(self.shape.step), self.shape.outputs());
+        let (piece, margin) = match (self.shape.is_recurrent(), self.shape.reach()) {
+            (true, reach) => (PIECE, MEMORY + reach),
+            (false, 0) => (SIDE, 0),
+            (false, reach) => (PIECE, reach),
+        };
+        let pieces_at_once = if self.shape.is_recurrent() { (SIDE / step).max(1) } else { 1 };
+        let mut result = vec![0.0; frames * width];
+        let span = pieces_at_once * piece * step;
+        let tasks = result.par_chunks_mut(span * width).enumerate();
+        tasks.with_min_len(PIECE / piece).for_each_init(Tape::default, |tape, (task, result)| {
+            let starts = (0..result.len() / width).filter(|frame| frame % (piece * step) < step);
+            let starts: Vec<_> = starts.collect();
+            for starts in starts.chunks(SIDE) {
+                let lead = |start: usize| margin.min((task * span + start) / step);
+                let strand = |&start: &usize| {
+                    let first = task * span + start - lead(start) * step;
+                    let rows = (frames - first).div_ceil(step).min(lead(start) + piece + margin);
+                    Strand { utterance: 0, features: values, first, rows }
+                };
+                tape.forward(self, &starts.iter().map(strand).collect::<Vec<_>>(), None);
+                for (at, &start) in starts.iter().enumerate() {
+                    let rows = result.chunks_mut(width).skip(start).step_by(step).take(piece);
+                    tape.read(at, lead(start), rows);
                 }
-            },
-        );
-        Array2::from_shape_vec((rows, outputs), result).expect("whole rows")
-    }
-}
-
-fn check_widths(widths: &[usize]) -> Result<()> {
-    if widths.len() >= 2 && widths.iter().all(|width| (1..=Network::MAX_WIDTH).contains(width)) {
-        return Ok(());
-    }
-    Err(Error::InvalidModel(format!(
-        "a network needs at least two widths, each from 1 to {}, but has {widths:?}",
-        Network::MAX_WIDTH
-    )))
-}
-
-/// Writes the input row of a given number.
-pub(crate) type RowSource<'a> = dyn Fn(usize, &mut [f32]) + Sync + 'a;
-
-pub(crate) fn rows_of(batch: ArrayView2<'_, f32>) -> impl Fn(usize, &mut [f32]) + Sync {
-    move |row, values| match batch.row(row).to_slice() {
-        Some(row) => values.copy_from_slice(row),
-        None => batch.row(row).assign_to(values),
-    }
-}
-
-/// What each layer makes of one strip of rows.
-#[derive(Clone, Debug)]
-pub(crate) struct Activations {
-    /// The inputs, then each layer's outputs.
-    pub strips: Vec<Strip>,
-    row: Vec<f32>,
-}
-
-impl Activations {
-    pub fn new(network: &Network) -> Self {
-        let strips = network.widths().into_iter().map(Strip::new).collect();
-        Self { strips, row: vec![0.0; network.inputs()] }
-    }
-
-    pub fn load(&mut self, first: usize, rows: usize, source: &RowSource) {
-        for row in 0..rows {
-            source(first + row, &mut self.row);
-            self.strips[0].set_last_row(row, &self.row);
-        }
-    }
-
-    /// Runs the layers and returns the log posteriors. `seed` picks each layer's dropped units.
-    pub fn forward(
-        &mut self,
-        network: &Network,
-        dropout: f32,
-        mut seed: impl FnMut() -> u32,
-    ) -> &mut Strip {
-        let top = network.layers.len();
-        for (number, layer) in network.layers.iter().enumerate() {
-            let (below, above) = self.strips.split_at_mut(number + 1);
-            layer.forward(&below[number], &mut above[0]);
-            if number + 1 < top {
-                above[0].rectify(dropout, seed());
             }
-        }
-        self.strips[top].log_softmax();
-        &mut self.strips[top]
+        });
+        Ok(Array2::from_shape_vec((frames, width), result).expect("whole rows"))
     }
+
+    /// The outputs of many short strands, one after another (rows × outputs). Their features must be
+    /// finite frames of the right width.
+    pub fn forward_strands(&self, strands: &[Strand]) -> Array2<f32> {
+        let (width, rows) = (self.shape.outputs(), strands.iter().map(|own| own.rows).sum());
+        let mut result = vec![0.0; rows * width];
+        let mut rest = &mut result[..];
+        let task = |strands: &[Strand]| {
+            let rows: usize = strands.iter().map(|own| own.rows).sum();
+            rest.split_off_mut(..rows * width).expect("there is room for all")
+        };
+        let results: Vec<_> = strands.chunks(SIDE).map(task).collect();
+        let tasks = strands.par_chunks(SIDE).zip(results);
+        tasks.for_each_init(Tape::default, |tape, (strands, result)| {
+            tape.forward(self, strands, None);
+            let mut rows = result.chunks_mut(width);
+            for (at, strand) in strands.iter().enumerate() {
+                tape.read(at, 0, rows.by_ref().take(strand.rows));
+            }
+        });
+        Array2::from_shape_vec((rows, width), result).expect("whole rows")
+    }
+}
+
+/// Where a layer's rows lie once each tap begins a block. The last is the biases'.
+fn padded_rows(shape: &Shape, layer: usize) -> Vec<usize> {
+    let taps = shape.taps(layer);
+    let rows = taps.flat_map(|(tap, block)| block * SIDE..block * SIDE + shape.width(tap.layer));
+    let mut rows: Vec<_> = rows.collect();
+    rows.push(rows[rows.len() - 1] + 1);
+    rows
 }

@@ -1,96 +1,53 @@
-//! Scaled likelihoods: by Bayes's rule, p(x | q)/p(x) = P(q | x)/P(q).
+//! Estimators and priors that together score frames in place of emission densities.
 
-use hmm_core::{DensityId, Error, Result};
+use hmm_core::{Error, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2};
-use serde::{Deserialize, Serialize};
 
-use crate::Estimator;
+use crate::{Estimator, Priors, Segmental};
 
-/// The share of frames that belongs to each density. Only the ratios matter.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<f64>", into = "Vec<f64>")]
-pub struct Priors {
-    shares: Vec<f64>,
-    logs: Vec<f64>,
-}
+/// No mixture counts as further below a frame's best than this, since a Gaussian's tails are too
+/// thin to be believed about one odd frame.
+const FARTHEST: f64 = 40.0;
 
-impl Priors {
-    /// Priors in proportion to positive `shares`.
-    pub fn new(shares: Vec<f64>) -> Result<Self> {
-        let total: f64 = shares.iter().sum();
-        if !total.is_normal() || shares.iter().any(|&share| share <= 0.0) {
-            return Err(Error::InvalidModel("priors must be positive, finite numbers".into()));
-        }
-        let logs = shares.iter().map(|share| share.ln() - total.ln()).collect();
-        Ok(Self { shares, logs })
-    }
-
-    /// The frequencies of frames' `targets`, with one frame added for each density.
-    pub(crate) fn count(
-        targets: impl Iterator<Item = DensityId>,
-        densities: usize,
-    ) -> Result<Self> {
-        let mut counts = vec![1.0; densities];
-        targets.for_each(|target| counts[target.index()] += 1.0);
-        Self::new(counts)
-    }
-
-    /// ln P(q) for each density.
-    pub fn logs(&self) -> &[f64] {
-        &self.logs
-    }
-
-    /// The log scaled likelihoods of an utterance, given an estimator of as many densities.
-    pub(crate) fn scale(
-        &self,
-        estimator: &dyn Estimator,
-        features: ArrayView2<f32>,
-    ) -> Result<Array2<f64>> {
-        Ok(estimator.log_posteriors(features)?.mapv(f64::from) - ArrayView1::from(&self.logs))
-    }
-}
-
-impl TryFrom<Vec<f64>> for Priors {
-    type Error = Error;
-
-    fn try_from(shares: Vec<f64>) -> Result<Self> {
-        Self::new(shares)
-    }
-}
-
-impl From<Priors> for Vec<f64> {
-    fn from(priors: Priors) -> Self {
-        priors.shares
-    }
-}
-
-/// An estimator with the priors that turn its posteriors into emission scores.
+/// One or more estimators, averaged in the log domain, and the priors that turn their posteriors
+/// into emission scores.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Hybrid<E> {
-    estimator: E,
-    priors: Priors,
+pub struct Hybrid {
+    pub(crate) estimators: Vec<Estimator>,
+    pub(crate) priors: Priors,
+    /// The weight with which [`combined`](Self::combined) adds another model's log scores.
+    pub mixtures: f64,
+    /// A network that judges whole segments, to choose among the best hypotheses.
+    pub segmental: Option<Segmental>,
 }
 
-impl<E: Estimator> Hybrid<E> {
-    /// Joins an estimator to a prior for each of its densities.
-    pub fn new(estimator: E, priors: Priors) -> Result<Self> {
-        let (densities, given) = (estimator.densities(), priors.logs.len());
-        if densities != given {
-            return Err(Error::InvalidModel(format!(
-                "there are {given} priors for {densities} densities"
-            )));
-        }
-        Ok(Self { estimator, priors })
+impl Hybrid {
+    /// Joins estimators of the same frames and densities to a prior for each density.
+    pub fn new(estimators: Vec<Estimator>, priors: Priors) -> Result<Self> {
+        let size = |own: &Estimator| (own.network.shape().columns, own.outputs.densities());
+        let first = estimators.first().map(size);
+        let fault = match first {
+            Some(_) if estimators.iter().any(|own| Some(size(own)) != first) => {
+                "its estimators differ in their columns or densities".to_owned()
+            }
+            Some((_, densities)) if densities != priors.logs().len() => {
+                format!("there are {} priors for {densities} states", priors.logs().len())
+            }
+            Some(_) => return Ok(Self { estimators, priors, mixtures: 0.0, segmental: None }),
+            None => "a hybrid needs an estimator".to_owned(),
+        };
+        Err(Error::InvalidModel(fault))
     }
 
-    /// The same estimator with other priors. It needs no new training.
+    /// The same estimators with other priors. They need no new training.
     pub fn with_priors(self, priors: Priors) -> Result<Self> {
-        Self::new(self.estimator, priors)
+        let Self { estimators, mixtures, segmental, .. } = self;
+        Ok(Self { mixtures, segmental, ..Self::new(estimators, priors)? })
     }
 
-    /// The network.
-    pub fn estimator(&self) -> &E {
-        &self.estimator
+    /// The estimators.
+    pub fn estimators(&self) -> &[Estimator] {
+        &self.estimators
     }
 
     /// The priors.
@@ -98,8 +55,43 @@ impl<E: Estimator> Hybrid<E> {
         &self.priors
     }
 
+    /// The number of values in a frame.
+    pub fn columns(&self) -> usize {
+        self.estimators[0].network.shape().columns
+    }
+
+    /// The number of scores for each frame.
+    pub fn densities(&self) -> usize {
+        self.priors.logs().len()
+    }
+
     /// The log scaled likelihoods (frames × densities) of one utterance.
     pub fn log_scores(&self, features: ArrayView2<f32>) -> Result<Array2<f64>> {
-        self.priors.scale(&self.estimator, features)
+        let mut total = self.estimators[0].log_posteriors(features)?;
+        for estimator in &self.estimators[1..] {
+            total += &estimator.log_posteriors(features)?;
+        }
+        let share = 1.0 / self.estimators.len() as f64;
+        Ok(total.mapv(|log| f64::from(log) * share) - ArrayView1::from(self.priors.logs()))
+    }
+
+    /// Those, with the `mixtures`' log scores of the same frames if they have a weight.
+    pub fn combined(
+        &self,
+        features: ArrayView2<f32>,
+        mixtures: impl FnOnce(&mut Array2<f64>),
+    ) -> Result<Array2<f64>> {
+        let mut scores = self.log_scores(features)?;
+        if self.mixtures > 0.0 {
+            let mut others = Array2::zeros(scores.dim());
+            mixtures(&mut others);
+            for (mut row, others) in scores.outer_iter_mut().zip(others.outer_iter()) {
+                let best = others.fold(f64::MIN, |best, &x| if x > best { x } else { best });
+                row.zip_mut_with(&others, |score, x| {
+                    *score += self.mixtures * (x - best).max(-FARTHEST)
+                });
+            }
+        }
+        Ok(scores)
     }
 }

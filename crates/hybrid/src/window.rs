@@ -24,6 +24,7 @@ impl Window {
     pub(crate) fn fill(self, features: &[f32], columns: usize, centre: usize, row: &mut [f32]) {
         let (reach, spacing) = (usize::from(self.reach), usize::from(self.spacing));
         let last = features.len() / columns - 1;
+        let centre = centre.min(last);
         for (k, place) in row.chunks_exact_mut(columns).enumerate() {
             let frame = (centre + k * spacing).saturating_sub(reach * spacing).min(last);
             place.copy_from_slice(&features[frame * columns..][..columns]);

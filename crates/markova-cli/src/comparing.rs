@@ -132,7 +132,7 @@ impl Subjects {
     }
 
     pub fn comparison(&self) -> Result<Comparison<'_>> {
-        self.checked(Comparison::new(self.set.hmms(), &self.settings))
+        self.checked(self.set.try_comparison(&self.settings))
     }
 
     /// The basis of exact measures or, without a comparison, of sampled ones.

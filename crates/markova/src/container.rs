@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use hybrid::Network;
+use hybrid::{Description, Estimator, Hybrid, Network, Outputs, Priors, Shape, Window};
 use ndarray::Array2;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -33,9 +33,7 @@ struct Versioned {
     version: u32,
 }
 
-fn layer_name(number: usize) -> String {
-    format!("mlp.{number}")
-}
+const LAYER: &str = "layer";
 
 impl Container {
     fn format(&self) -> String {
@@ -53,7 +51,7 @@ impl Container {
         let mut tensors = vec![(DESCRIPTION.to_owned(), Dtype::U8, vec![json.len()], json)];
         for (number, layer) in layers.iter().enumerate() {
             let bytes = layer.iter().flat_map(|weight| weight.to_le_bytes()).collect();
-            tensors.push((layer_name(number), Dtype::F32, layer.shape().to_vec(), bytes));
+            tensors.push((format!("{LAYER}.{number}"), Dtype::F32, layer.shape().to_vec(), bytes));
         }
         let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
             (name, TensorView::new(*dtype, shape.clone(), bytes).expect("the shape fits"))
@@ -96,15 +94,35 @@ impl Contents<'_> {
         Ok(serde_json::from_slice(self.0.tensor(DESCRIPTION)?.data())?)
     }
 
-    pub fn network(&self, layers: usize) -> Result<Network, Fault> {
+    pub fn hybrid(&self, description: Description) -> Result<Hybrid, Fault> {
+        let layers = self.layers(LAYER, description.layers())?;
+        Ok(Hybrid::from_parts(description, &layers)?)
+    }
+
+    /// The one perceptron of a file of version 1.
+    pub fn perceptron(
+        &self,
+        window: Window,
+        layers: usize,
+        priors: Priors,
+    ) -> Result<Hybrid, Fault> {
+        let layers = self.layers("mlp", layers)?;
+        let widths: Vec<_> = layers.iter().map(Array2::ncols).collect();
+        let (&outputs, hidden) = widths.split_last().ok_or("it has no layers")?;
+        let shape = Shape::new(layers[0].nrows().saturating_sub(1) / window.frames(), window, 1);
+        let network = Network::from_layers(shape.mlp(hidden, outputs), &layers)?;
+        Ok(Hybrid::new(vec![Estimator::new(network, Outputs::Tied(outputs))?], priors)?)
+    }
+
+    fn layers(&self, prefix: &str, count: usize) -> Result<Vec<Array2<f32>>, Fault> {
         let layer = |number| -> Result<_, Fault> {
-            let tensor = self.0.tensor(&layer_name(number))?;
+            let tensor = self.0.tensor(&format!("{prefix}.{number}"))?;
             let (Dtype::F32, &[rows, columns]) = (tensor.dtype(), tensor.shape()) else {
                 return Err(format!("layer {number} is not a matrix of 32-bit numbers").into());
             };
             let weights = tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes);
             Ok(Array2::from_shape_vec((rows, columns), weights.collect())?)
         };
-        Ok(Network::from_layers(&(0..layers).map(layer).collect::<Result<Vec<_>, _>>()?)?)
+        (0..count).map(layer).collect()
     }
 }

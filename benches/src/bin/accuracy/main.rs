@@ -1,5 +1,7 @@
 //! Prints the accuracy tables, in Markdown, from the data under `MARKOVA_DATA`.
 
+mod confusions;
+mod hybrids;
 mod recognition;
 mod retrieval;
 mod speech;
@@ -17,6 +19,7 @@ const TABLES: &[(&str, Table)] = &[
     ("recognition", recognition::print),
     ("retrieval", retrieval::print),
     ("speech", speech::print),
+    ("hybrids", hybrids::print),
 ];
 
 /// Prints the accuracy tables, from the data in the folder that MARKOVA_DATA names.
@@ -28,6 +31,12 @@ struct Arguments {
     /// Only the data sets with these names [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
     only: Vec<String>,
+    /// Of the hybrids, only these and the mixtures [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
+    variants: Vec<String>,
+    /// Give each of them so many passes over the data [default: as in `train`]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
     /// Average over the seeds from 0 to one less than this
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     seeds: u64,

@@ -36,7 +36,7 @@ pub fn print(arguments: &Arguments) -> Result<()> {
             Some(test) => tested(&training, test, seed),
             None => Ok([
                 validated(&training, Estimator::Gmm, seed)?,
-                validated(&training, Estimator::Mlp, seed)?,
+                validated(&training, Estimator::Best, seed)?,
             ]),
         };
         let runs = (0..arguments.seeds).map(run).collect::<Result<Vec<_>>>()?;

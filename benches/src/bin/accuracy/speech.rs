@@ -36,29 +36,38 @@ pub fn print(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn corpus(name: &str, part: &str) -> Result<Corpus> {
+pub fn corpus(name: &str, part: &str) -> Result<Corpus> {
     Ok(Corpus::read(&[in_data(format!("{}/{part}.csv", name.to_lowercase()))?])?)
+}
+
+/// The best reading of each utterance, and its errors.
+pub fn hear(
+    recogniser: &SpeechRecogniser,
+    test: &Corpus,
+    language: &Language,
+) -> Result<(Vec<String>, Vec<WordErrors>)> {
+    let (grammar, _) = recogniser.grammar(language)?;
+    let found = recogniser.recognise(test, &recogniser.model().decoding(&grammar), &|_| ())?;
+    let judged = test.utterances.iter().zip(found).map(|(utterance, readings)| {
+        let text = readings.into_iter().next().map(|best| best.text).unwrap_or_default();
+        let errors = recogniser.errors(utterance.text.as_deref().unwrap_or_default(), &text);
+        (text, errors)
+    });
+    Ok(judged.unzip())
 }
 
 fn rows(name: &str, vocabulary: Vocabulary, language: &Language) -> Result<()> {
     let (training, named) = (corpus(name, "train")?, corpus(name, "test")?);
     let mut unnamed = named.clone();
     unnamed.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
-    for (estimator, title) in [(Estimator::Gmm, "mixtures"), (Estimator::Mlp, "hybrid")] {
+    for (estimator, title) in [(Estimator::Gmm, "mixtures"), (Estimator::Best, "hybrid")] {
         let settings =
             SpeechSettings { vocabulary: vocabulary.clone(), estimator, ..Default::default() };
         let began = Instant::now();
         let recogniser = SpeechRecogniser::train(&training, &settings, &mut |_| ())?;
-        let (seconds, (grammar, _)) =
-            (began.elapsed().as_secs_f64(), recogniser.grammar(language)?);
+        let seconds = began.elapsed().as_secs_f64();
         for (test, speakers) in [(&unnamed, "each clip alone"), (&named, "adapted to")] {
-            let found =
-                recogniser.recognise(test, &recogniser.model().decoding(&grammar), &|_| ())?;
-            let errors = test.utterances.iter().zip(found).map(|(utterance, readings)| {
-                let truth = utterance.text.as_deref().unwrap_or_default();
-                recogniser.errors(truth, readings.first().map_or("", |best| &best.text))
-            });
-            let errors: Vec<_> = errors.collect();
+            let (_, errors) = hear(&recogniser, test, language)?;
             let (all, (low, high)) =
                 (errors.iter().copied().sum::<WordErrors>(), interval(&errors, 0));
             let [rate, low, high] = [all.rate(), low, high].map(|share| 100.0 * share);

@@ -36,6 +36,8 @@ pub(super) const ZERO: Block = [Line([0.0; SIDE]); SIDE];
 pub(super) struct Extent {
     /// Rows of the result.
     pub rows: usize,
+    /// Columns of the result.
+    pub columns: usize,
     /// Terms of each sum.
     pub depth: usize,
 }
@@ -70,6 +72,9 @@ fn tiles<S: Simd, const TURNED: bool, const ROWS: usize, const HALVES: usize>(
             break;
         }
         for left in 0..2 / HALVES {
+            if left * LANES >= extent.columns {
+                break;
+            }
             let mut sums = [[f32x16::splat(simd, 0.0); HALVES]; ROWS];
             for i in 0..ROWS {
                 for j in 0..HALVES {

@@ -80,7 +80,11 @@ impl Weights {
             for (panel, sums) in y.blocks.iter_mut().enumerate() {
                 sums.fill(self.lines[(panel + 1) * self.panel_len() - 1]);
                 for (group, inputs) in x.blocks.iter().enumerate() {
-                    let extent = Extent { rows: x.rows, depth: self.inputs - group * SIDE };
+                    let extent = Extent {
+                        rows: x.rows,
+                        columns: self.outputs - panel * SIDE,
+                        depth: self.inputs - group * SIDE,
+                    };
                     let last = group + 1 == groups;
                     let ahead = if last { self.block(panel + 1, 0) } else { self.block(panel, group + 1) };
                     let factors = [inputs, self.block(panel, group)];
@@ -91,7 +95,7 @@ impl Weights {
     }
 
     /// ∂x = ∂y·Wᵀ, computed as (W·∂yᵀ)ᵀ so that W needs no transposed copy. `scratch` is at least
-    /// as wide as `dy`.
+    /// as wide as `dy`. If `dx` is narrower than x, it gets the first columns.
     pub fn backward(&self, dy: &Strip, dx: &mut Strip, scratch: &mut Strip) {
         dx.rows = dy.rows;
         let turned = &mut scratch.blocks[..dy.blocks.len()];
@@ -102,7 +106,11 @@ impl Weights {
             for (group, result) in dx.blocks.iter_mut().enumerate() {
                 let mut sums = ZERO;
                 for (panel, dy) in turned.iter().enumerate() {
-                    let extent = Extent { rows: SIDE, depth: self.outputs - panel * SIDE };
+                    let extent = Extent {
+                        rows: self.inputs - group * SIDE,
+                        columns: dx.rows,
+                        depth: self.outputs - panel * SIDE,
+                    };
                     let last = panel + 1 == turned.len();
                     let ahead = if last { self.block(0, group + 1) } else { self.block(panel + 1, group) };
                     let factors = [self.block(panel, group), dy];
@@ -113,21 +121,24 @@ impl Weights {
         });
     }
 
-    /// One panel of the gradient xᵀ·∂y, summed in order over the strips (x, ∂y) that `strip` gives
-    /// for 0 to `count` − 1. `sink` receives it piece by piece, while the piece is in the cache,
-    /// with the number of its first line in the panel.
-    pub fn gradient<'a>(
+    /// One panel of the gradient xᵀ·∂y, summed in order over some `strips` (x, ∂y). `sink` receives
+    /// it piece by piece, while the piece is in the cache, with the number of its first line in the
+    /// panel.
+    pub fn gradient(
         panel: usize,
-        count: usize,
-        strip: &dyn Fn(usize) -> (&'a Strip, &'a Strip),
+        strips: &[(&Strip, &Strip)],
         sink: &mut dyn FnMut(usize, &[Line]),
     ) {
-        let (groups, inputs) = (strip(0).0.blocks.len(), strip(0).0.columns);
+        let (groups, inputs) = (strips[0].0.blocks.len(), strips[0].0.columns);
         vectorised!(simd => {
             for group in 0..groups {
                 let mut sums = ZERO;
-                for (x, dy) in (0..count).map(strip) {
-                    let extent = Extent { rows: inputs - group * SIDE, depth: x.rows };
+                for (x, dy) in strips {
+                    let extent = Extent {
+                        rows: inputs - group * SIDE,
+                        columns: dy.columns - panel * SIDE,
+                        depth: x.rows,
+                    };
                     let ahead = &x.blocks[(group + 1) % groups];
                     let factors = [&x.blocks[group], &dy.blocks[panel]];
                     multiply_add::<_, true>(simd, &mut sums, factors, extent, ahead);
@@ -135,7 +146,7 @@ impl Weights {
                 sink(group * SIDE, &sums);
             }
             let mut biases = Line::default();
-            for (x, dy) in (0..count).map(strip) {
+            for (x, dy) in strips {
                 for line in &dy.blocks[panel][..x.rows] {
                     for half in 0..2 {
                         biases.store(half, biases.load(simd, half) + line.load(simd, half));

@@ -1,11 +1,16 @@
-//! Finding the map that makes a speaker sound like the model's (fMLLR).
+//! Fitting a model to one speaker: the map that makes them sound like its own (fMLLR), and then its
+//! networks' weights.
 
 use gmm::Mixtures;
 use hmm_core::{Error, Result};
-use ndarray::{ArrayView2, Axis};
+use hybrid::{Corpus, Descent, Graph, Regularisers, Training, Varied};
+use ndarray::{Array2, ArrayView2, Axis};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 
 use super::{Prepared, SpeechModel};
+use crate::training::shifted;
 use crate::transform::{Gaussians, Regression};
 use crate::{Affine, Alignment, Sentence, WordId};
 
@@ -15,6 +20,35 @@ const LEAST_FRAMES: f64 = 300.0;
 const IMAGINED_FRAMES: f64 = 200.0;
 /// How often the utterances are aligned and the map is solved for.
 const ROUNDS: usize = 3;
+/// A network learns from about so many frames, within the fewest and the most passes over them.
+const FRAMES: usize = 150_000;
+const EPOCHS: (usize, usize) = (3, 60);
+const DESCENT: Descent = Descent {
+    batch: 256,
+    rate: 5e-4,
+    regularisers: Regularisers { dropout: 0.1, weight_decay: 0.0 },
+};
+
+/// A speaker's mapped frames, and what they said.
+struct Said(Vec<(Prepared, Sentence)>);
+
+impl Corpus for Said {
+    fn utterances(&self) -> usize {
+        self.0.len()
+    }
+
+    fn graph(&self, utterance: usize) -> Graph<'_> {
+        self.0[utterance].1.graph()
+    }
+
+    fn features(&self, utterance: usize) -> Array2<f32> {
+        self.0[utterance].0.frames.clone()
+    }
+
+    fn varied(&self, utterance: usize, rng: &mut dyn Rng) -> Result<Varied> {
+        Ok(shifted(self.features(utterance), rng).into())
+    }
+}
 
 /// A model's densities, ready to adapt to.
 pub(crate) struct Adapter {
@@ -59,7 +93,18 @@ impl SpeechModel {
                 "adapting takes at least {LEAST_FRAMES} frames (usually three seconds) of speech that fit their words"
             ))
         };
-        Ok(Self { speaker: Some(speaker.ok_or_else(too_little)?), ..self.clone() })
+        let map = speaker.ok_or_else(too_little)?;
+        let network = self.network.as_ref().map(|hybrid| {
+            let said = plain.iter().zip(utterances).map(|(plain, (_, words))| {
+                Ok((plain.through(&map), Sentence::new(&self.phones, &self.lexicon, words)?))
+            });
+            let frames: usize = plain.iter().map(|own| own.frames.nrows()).sum();
+            let epochs = FRAMES.div_ceil(frames).clamp(EPOCHS.0, EPOCHS.1);
+            let training = Training { epochs, descent: DESCENT, ..Training::default() };
+            let rng = &mut Xoshiro256PlusPlus::seed_from_u64(0);
+            training.adapt(hybrid, &Said(said.collect::<Result<_>>()?), rng)
+        });
+        Ok(Self { network: network.transpose()?, speaker: Some(map), ..self.clone() })
     }
 
     pub(super) fn adapter(&self) -> Result<Adapter> {

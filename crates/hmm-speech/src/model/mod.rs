@@ -2,14 +2,16 @@
 
 mod adapt;
 mod recognise;
+mod units;
 
 pub(crate) use adapt::Adapter;
 use gmm::Mixtures;
 use hmm_core::{DensityId, Emission, Error, GivenScores, Parametric, Result};
-use hybrid::{Estimator, Hybrid, Mlp};
+use hybrid::Hybrid;
 use ndarray::{Array2, ArrayView2, Axis};
-pub use recognise::{Decoding, Heard};
+pub use recognise::Heard;
 use serde::{Deserialize, Serialize};
+pub use units::Unit;
 
 use crate::features::FrontEnd;
 use crate::{
@@ -41,9 +43,9 @@ pub struct SpeechModel {
     pub mixtures: Mixtures,
     /// Sharper densities for frames that have been through a speaker's own map.
     pub adaptive_mixtures: Option<Mixtures>,
-    /// A network that scores frames in place of either. It is saved apart from the rest.
+    /// Networks that score frames in place of either, or beside it. They are saved apart.
     #[serde(skip)]
-    pub network: Option<Hybrid<Mlp>>,
+    pub network: Option<Hybrid>,
     /// The words.
     pub lexicon: Lexicon,
     /// The counts for the default language model.
@@ -72,7 +74,10 @@ impl SpeechModel {
         let (width, densities) = (self.mixtures.columns(), self.phones.densities());
         let fits =
             |mixtures: &Mixtures| (mixtures.columns(), mixtures.densities()) == (width, densities);
-        let network = self.network.as_ref().map(Hybrid::estimator);
+        let misfits = |own: &Hybrid| {
+            (own.columns(), own.densities()) != (width, densities)
+                || own.segmental.as_ref().is_some_and(|net| net.units() != self.phones.all().len())
+        };
         let fault = if self.front_end.as_ref().is_some_and(|own| own.width() != self.columns)
             || self.normaliser.as_ref().is_some_and(|own| own.columns() != Some(self.columns))
             || self.projection.width(self.columns) != Some(width)
@@ -83,7 +88,7 @@ impl SpeechModel {
         {
             "its features do not fit its densities"
         } else if !self.adaptive_mixtures.iter().chain([&self.mixtures]).all(fits)
-            || network.is_some_and(|mlp| (mlp.columns(), mlp.densities()) != (width, densities))
+            || self.network.as_ref().is_some_and(misfits)
         {
             "its densities do not fit its phones"
         } else if !self.lexicon.phones().iter().eq(self
@@ -104,12 +109,15 @@ impl SpeechModel {
         self.align_prepared(&self.prepare(frames)?, words)
     }
 
-    fn align_prepared(&self, prepared: &Prepared, words: &[WordId]) -> Result<Option<Alignment>> {
+    pub(crate) fn align_prepared(
+        &self,
+        prepared: &Prepared,
+        words: &[WordId],
+    ) -> Result<Option<Alignment>> {
         let sentence = Sentence::new(&self.phones, &self.lexicon, words)?;
-        let Some(network) = &self.network else {
+        let Some(scores) = self.network_scores(prepared)? else {
             return self.align_by_mixtures(prepared, &sentence);
         };
-        let scores = network.log_scores(prepared.frames.view())?;
         sentence.align(&GivenScores { densities: scores.ncols() }, scores.view())
     }
 
@@ -153,19 +161,25 @@ impl SpeechModel {
         Ok(self.speaker.as_ref().map(|map| projected.through(map)).unwrap_or(projected))
     }
 
-    fn mixtures_for(&self, prepared: &Prepared) -> &Mixtures {
+    pub(crate) fn mixtures_for(&self, prepared: &Prepared) -> &Mixtures {
         self.adaptive_mixtures.as_ref().filter(|_| prepared.adapted).unwrap_or(&self.mixtures)
     }
 
-    /// Hands every density's log scores to `sink`, a block of frames at a time.
+    /// Every density's log scores by the networks, with the mixtures' if they join them.
+    fn network_scores(&self, prepared: &Prepared) -> Result<Option<Array2<f64>>> {
+        let mixtures = |scores: &mut Array2<f64>| {
+            let frames = prepared.frames.mapv(f64::from);
+            self.mixtures_for(prepared).log_scores(frames.view(), scores.view_mut());
+        };
+        self.network.as_ref().map(|own| own.combined(prepared.frames.view(), mixtures)).transpose()
+    }
+
+    /// Hands the mixtures' log scores to `sink`, a block of frames at a time.
     fn score(
         &self,
         prepared: &Prepared,
         mut sink: impl FnMut(ArrayView2<f64>) -> Result<()>,
     ) -> Result<()> {
-        if let Some(network) = &self.network {
-            return sink(network.log_scores(prepared.frames.view())?.view());
-        }
         let mixtures = self.mixtures_for(prepared);
         let mut scores = Array2::zeros((BLOCK, mixtures.densities()));
         prepared.frames.axis_chunks_iter(Axis(0), BLOCK).try_for_each(|block| {

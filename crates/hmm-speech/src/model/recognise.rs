@@ -1,17 +1,18 @@
 //! Recognising many utterances, adapting to each speaker on the way.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
-use hmm_core::Result;
-use ndarray::ArrayView2;
+use hmm_core::{GivenScores, Result};
+use hybrid::Segmental;
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::{Adapter, Prepared, SpeechModel};
-use crate::{Affine, Beam, Decoder, Grammar, Hypothesis, Weights, WordId};
+use crate::search::{RIVALS, weigh};
+use crate::{Affine, Decoding, Grammar, Hypothesis, Searcher, Sentence, WordId};
 
-/// A search in which no path reaches the end is done again with beams this many times as wide.
-const WIDER: [usize; 3] = [1, 2, 5];
+/// The weight of a segmental net's log probabilities, as a share of the language model's.
+const SEGMENTS: f64 = 0.5;
 /// How often a speaker's map is estimated from the words found so far.
 const ADAPTATIONS: usize = 2;
 
@@ -24,35 +25,17 @@ pub struct Heard<'a> {
     pub speaker: Option<&'a str>,
 }
 
-/// How to search.
-#[derive(Clone, Copy, Debug)]
-pub struct Decoding<'a> {
-    /// What can be said.
-    pub grammar: &'a Grammar,
-    /// How that counts against the sound.
-    pub weights: Weights,
-    /// Which paths are kept.
-    pub beam: Beam,
-    /// The most sentences to give for an utterance.
-    pub sentences: usize,
-}
-
-/// A search under way, with a decoder for each thread that has needed one.
+/// A search under way.
 struct Run<'a> {
     model: &'a SpeechModel,
     decoding: &'a Decoding<'a>,
-    idle: Mutex<Vec<Decoder<'a>>>,
+    searcher: Searcher<'a>,
 }
 
 impl SpeechModel {
     /// The usual search with a grammar.
     pub fn decoding<'a>(&self, grammar: &'a Grammar) -> Decoding<'a> {
-        Decoding {
-            grammar,
-            weights: self.weights,
-            beam: Beam::for_weights(self.weights),
-            sentences: 1,
-        }
+        Decoding::new(grammar, self.weights)
     }
 
     /// The likeliest sentences for each utterance; none if the grammar has none that fits it.
@@ -63,7 +46,10 @@ impl SpeechModel {
         decoding: &Decoding,
         done: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Vec<Hypothesis>>> {
-        let run = Run { model: self, decoding, idle: Mutex::default() };
+        let sentences = decoding.sentences.max(self.segmental().map_or(0, |_| RIVALS));
+        let searcher =
+            Searcher::new(&self.phones, &self.lexicon, Decoding { sentences, ..*decoding });
+        let run = Run { model: self, decoding, searcher };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (index, heard) in utterances.iter().enumerate() {
             groups.entry(heard.speaker.ok_or(index)).or_default().push(index);
@@ -81,6 +67,10 @@ impl SpeechModel {
         let mut found = groups.par_iter().map(of_group).collect::<Result<Vec<_>>>()?.concat();
         found.sort_by_key(|&(index, _)| index);
         Ok(found.into_iter().map(|(_, hypotheses)| hypotheses).collect())
+    }
+
+    fn segmental(&self) -> Option<&Segmental> {
+        self.network.as_ref()?.segmental.as_ref()
     }
 }
 
@@ -118,20 +108,38 @@ impl Run<'_> {
     }
 
     fn decode(&self, prepared: &Prepared) -> Result<Vec<Hypothesis>> {
-        let Decoding { grammar, weights, beam, sentences } = *self.decoding;
-        let idle = || self.idle.lock().expect("no thread panics while it holds the list");
-        let spare = idle().pop();
-        let new = || Decoder::new(&self.model.phones, &self.model.lexicon, grammar, weights);
-        let (mut decoder, mut found) = (spare.map_or_else(new, Ok)?, Vec::new());
-        for factor in WIDER {
-            decoder.beam = beam.widened(factor);
-            self.model.score(prepared, |scores| decoder.push(scores))?;
-            found = decoder.finish(sentences);
-            if !found.is_empty() {
-                break;
+        let Some(scores) = self.model.network_scores(prepared)? else {
+            return self
+                .searcher
+                .search(|decoder| self.model.score(prepared, |own| decoder.push(own)));
+        };
+        let found = self.searcher.search(|decoder| decoder.push(scores.view()))?;
+        match self.model.segmental() {
+            Some(net) => self.rescored(found, net, prepared, &scores),
+            None => Ok(found),
+        }
+    }
+
+    /// Ranks sentences again, with what the segmental net says of their phones.
+    fn rescored(
+        &self,
+        mut found: Vec<Hypothesis>,
+        net: &Segmental,
+        prepared: &Prepared,
+        scores: &Array2<f64>,
+    ) -> Result<Vec<Hypothesis>> {
+        let (given, scale) =
+            (GivenScores { densities: scores.ncols() }, f64::from(self.decoding.weights.language));
+        for hypothesis in &mut found {
+            let words: Vec<_> = hypothesis.words.iter().map(|timed| timed.word).collect();
+            let sentence = Sentence::new(&self.model.phones, &self.model.lexicon, &words)?;
+            if let Some(alignment) = sentence.align(&given, scores.view())? {
+                let logs = net.log_scores(prepared.frames.view(), &alignment.segments())?;
+                hypothesis.score += SEGMENTS * scale * logs.iter().sum::<f64>();
             }
         }
-        idle().push(decoder);
+        found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        weigh(&mut found, scale, self.decoding.sentences);
         Ok(found)
     }
 }

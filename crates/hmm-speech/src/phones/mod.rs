@@ -39,7 +39,13 @@ impl Phone {
         self.trees.iter().map(|tree| tree.density(context)).collect()
     }
 
-    pub(crate) fn depends_on_context(&self) -> bool {
+    /// Every density that some state has in some context.
+    pub fn leaves(&self) -> impl Iterator<Item = DensityId> {
+        self.trees.iter().flat_map(Tree::leaves)
+    }
+
+    /// Whether its neighbours change any of its densities.
+    pub fn depends_on_context(&self) -> bool {
         self.trees.iter().any(|tree| tree.leaves().nth(1).is_some())
     }
 }
@@ -101,7 +107,7 @@ impl Phones {
 
     /// The number of densities that an emission model needs.
     pub fn densities(&self) -> usize {
-        let leaves = self.phones.iter().flat_map(|phone| &phone.trees).flat_map(Tree::leaves);
+        let leaves = self.phones.iter().flat_map(Phone::leaves);
         leaves.max().map_or(0, |last| last.index() + 1)
     }
 }

@@ -15,7 +15,7 @@ use crate::grammar::History;
 use crate::network::{Junction, Network};
 
 /// Confidences are shares among at least this many sentences.
-const RIVALS: usize = 16;
+pub(crate) const RIVALS: usize = 16;
 /// A rival that falls this far behind, in the language model's units, is not followed unless more
 /// sentences were asked for.
 const RIVAL_WIDTH: f64 = 10.0;
@@ -216,7 +216,7 @@ impl Lattice {
 
 /// Sets the confidences, and keeps the first `count` sentences. Dividing scores by the language
 /// weight undoes the sound's overconfidence.
-fn weigh(sentences: &mut Vec<Hypothesis>, scale: f64, count: usize) {
+pub(crate) fn weigh(sentences: &mut Vec<Hypothesis>, scale: f64, count: usize) {
     let total = hmm_kernels::math::log_sum_exp(sentences.iter().map(|one| one.score / scale));
     sentences.iter_mut().for_each(|one| one.confidence = (one.score / scale - total).exp());
     let rivals = sentences.clone();

@@ -1,13 +1,16 @@
 //! The beam decoder: a Viterbi search over the network that keeps only the promising paths.
 
 mod lattice;
+mod searcher;
 mod tokens;
 
 use hmm_core::{Error, Result};
 use lattice::{Boundary, Lattice};
 pub use lattice::{Hypothesis, TimedWord};
+pub(crate) use lattice::{RIVALS, weigh};
 use ndarray::ArrayView2;
 use rustc_hash::FxHashMap;
+pub use searcher::{Decoding, Searcher};
 use tokens::{Token, Tokens};
 
 use crate::network::{Junction, Network};

@@ -5,22 +5,25 @@
 
 mod contrast;
 mod densities;
+mod distortion;
 mod flat_start;
 mod network;
-mod noise;
 mod session;
 mod speakers;
 mod topology;
 mod tying;
+mod varied;
 mod weights;
 
+pub use distortion::noisy_copy;
 use hmm_core::{Error, Result};
+use hybrid::Design;
 use ndarray::Array2;
-pub use noise::noisy_copy;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use session::{Schedule, Session};
+pub(crate) use varied::shifted;
 
 use crate::features::FrontEnd;
 use crate::{Lexicon, NGramCounts, SpeechModel, WordId};
@@ -77,12 +80,18 @@ pub enum Stage {
     Mixtures,
     /// Discriminative training of those, for phones.
     Contrast,
-    /// A network in their place.
+    /// Networks in their place, or beside them.
     Network,
 }
 
+/// Gives the samples of an example that is no copy, and their rate.
+pub type Sound<'a> = &'a (dyn Fn(usize) -> Result<(Vec<f32>, u32)> + Sync);
+
+/// The names of an utterance's phones, each with its frames. Any other name is silence.
+pub type PhoneLabels = Vec<(String, std::ops::Range<usize>)>;
+
 /// What to train on, and what to make.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Trainer<'a> {
     /// The utterances.
     pub examples: &'a [Example],
@@ -92,8 +101,14 @@ pub struct Trainer<'a> {
     pub units: Units,
     /// What made the frames, if they came from audio.
     pub front_end: Option<&'a FrontEnd>,
-    /// Whether to end with a network.
-    pub hybrid: bool,
+    /// The networks to end with, if any.
+    pub hybrid: Option<&'a Design>,
+    /// Their passes over the data, if not as many as suit it.
+    pub epochs: Option<usize>,
+    /// The examples' sound, which they then hear distorted afresh in each pass.
+    pub sound: Option<Sound<'a>>,
+    /// Frame labels for the first examples, which their first alignment obeys. Any may be empty.
+    pub labels: &'a [PhoneLabels],
     /// The seed for the choice of held-out speakers and for the network.
     pub seed: u64,
 }
@@ -110,7 +125,12 @@ pub struct Trained {
 /// Is told what share of a stage is done.
 pub type Watch<'a> = &'a mut dyn FnMut(f64);
 
-impl Trainer<'_> {
+impl<'a> Trainer<'a> {
+    /// A training of mixtures on some features, with the seed 0.
+    pub fn new(examples: &'a [Example], lexicon: &'a Lexicon, units: Units) -> Self {
+        let (front_end, hybrid, epochs, sound, labels, seed) = Default::default();
+        Self { examples, lexicon, units, front_end, hybrid, epochs, sound, labels, seed }
+    }
     /// The stages that this training needs, in order.
     pub fn stages(&self) -> Vec<Stage> {
         let stages = [
@@ -119,8 +139,8 @@ impl Trainer<'_> {
             (Stage::Projection, true),
             (Stage::Weights, self.held_out().contains(&true)),
             (Stage::Mixtures, true),
-            (Stage::Contrast, self.units == Units::Phones && !self.hybrid),
-            (Stage::Network, self.hybrid),
+            (Stage::Contrast, self.units == Units::Phones && self.hybrid.is_none()),
+            (Stage::Network, self.hybrid.is_some()),
         ];
         stages.into_iter().filter_map(|(stage, needed)| needed.then_some(stage)).collect()
     }
@@ -159,7 +179,10 @@ impl Trainer<'_> {
             Stage::Weights => weights::tune(self, &mut session.model, (&kept, &part(true)))?,
             Stage::Mixtures => session.finish_mixtures(full_size(self.units), watch)?,
             Stage::Contrast => contrast::train(&mut session, watch)?,
-            Stage::Network => network::train(&mut session, &held_out, watch)?,
+            Stage::Network => {
+                let missing = || Error::Unsupported("a network needs a design".into());
+                network::train(&mut session, self.hybrid.ok_or_else(missing)?, &held_out, watch)?;
+            }
         }
         Ok(session.finish())
     }

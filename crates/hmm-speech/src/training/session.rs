@@ -1,5 +1,7 @@
 //! A model with its utterances and their alignments, and the steps that improve one from the other.
 
+use std::collections::BTreeMap;
+
 use gmm::Mixtures;
 use hmm_core::{DensityId, Emission, Error, Result};
 use ndarray::{ArrayView2, Axis};
@@ -41,7 +43,9 @@ pub(super) struct Session<'a> {
     pub members: Vec<usize>,
     pub prepared: Vec<Prepared>,
     pub alignments: Vec<Option<Alignment>>,
-    /// For each speaker who has a map, the way back from adapted frames to their voice.
+    /// The map of each speaker who has one.
+    pub maps: BTreeMap<usize, Affine>,
+    /// For each of them, the way back from adapted frames to their voice.
     pub voices: Vec<Affine>,
 }
 
@@ -54,6 +58,7 @@ impl<'a> Session<'a> {
             members,
             prepared: Vec::new(),
             alignments: Vec::new(),
+            maps: BTreeMap::new(),
             voices: Vec::new(),
         };
         session.prepared = session.projected()?;

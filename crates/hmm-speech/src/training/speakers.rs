@@ -24,17 +24,18 @@ impl Session<'_> {
                 speakers.entry(speaker).or_default().push(at);
             }
         }
-        let adapt = |(_, own): (_, &Vec<usize>)| {
+        let adapt = |(&speaker, own): (&usize, &Vec<usize>)| {
             let originals =
                 own.iter().filter(|&&at| self.trainer.examples[self.members[at]].copy_of.is_none());
             let aligned =
                 |&at: &usize| Some((&plain[at], &self.prepared[at], self.alignments[at].as_ref()?));
             let map = adapter.map(originals.filter_map(aligned))?;
             let adapted: Vec<_> = own.iter().map(|&at| (at, plain[at].through(&map))).collect();
-            Some((map.inverse()?, adapted))
+            Some((map.inverse()?, ((speaker, map), adapted)))
         };
-        let (voices, adapted): (_, Vec<_>) = speakers.par_iter().filter_map(adapt).unzip();
-        self.voices = voices;
+        let (voices, (maps, adapted)): (_, (_, Vec<_>)) =
+            speakers.par_iter().filter_map(adapt).unzip();
+        (self.voices, self.maps) = (voices, maps);
         adapted.into_iter().flatten().for_each(|(at, prepared)| self.prepared[at] = prepared);
         Ok(!self.voices.is_empty())
     }

@@ -47,7 +47,7 @@ fn examples() -> Vec<Example> {
 }
 
 fn trainer<'a>(examples: &'a [Example], lexicon: &'a Lexicon) -> Trainer<'a> {
-    Trainer { examples, lexicon, units: Units::Phones, front_end: None, hybrid: false, seed: 0 }
+    Trainer::new(examples, lexicon, Units::Phones)
 }
 
 fn errors(model: &SpeechModel, tests: &[Example], speaker: Option<&str>) -> usize {

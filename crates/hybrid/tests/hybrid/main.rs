@@ -1,4 +1,6 @@
-//! The networks against plain formulas, and training against known paths.
+//! The networks and their training, against plain formulas, finite differences and enumeration.
 
-mod embedded;
+mod criteria;
 mod network;
+mod paths;
+mod training;

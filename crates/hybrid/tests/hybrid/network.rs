@@ -1,88 +1,155 @@
 use std::assert_matches;
 
 use approx::assert_abs_diff_eq;
-use hmm_core::{DensityId, Error};
-use hybrid::{Estimator, Mlp, Network, Optimiser, Regularisers, Window};
-use ndarray::{Array2, Axis, array, s};
+use hmm_core::Error;
+use hybrid::{Network, Optimiser, Regularisers, Shape, Strand, Units, Window};
+use ndarray::{Array1, Array2, array, s};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-/// Widths and batch sizes on both sides of the kernels' blocks.
-const SHAPES: [(&[usize], usize); 4] =
-    [(&[3, 2], 1), (&[5, 7, 3], 9), (&[33, 70, 40, 35], 75), (&[64, 32, 64], 64)];
-
-struct Case {
-    network: Network,
-    batch: Array2<f32>,
-    targets: Vec<DensityId>,
+/// Every kind of network, with widths on both sides of the kernels' blocks.
+fn shapes() -> Vec<Shape> {
+    let of = |columns, reach, step| Shape::new(columns, Window { reach, spacing: 2 }, step);
+    vec![
+        of(3, 0, 1).mlp(&[], 2),
+        of(11, 1, 1).mlp(&[70, 40], 35),
+        of(5, 1, 3).tdnn(37, &[1, 2], 6),
+        of(4, 0, 1).robinson(9, 1, 0, 5),
+        of(4, 1, 2).robinson(40, 1, 2, 5),
+        of(4, 0, 1).robinson(33, -1, 1, 5),
+        of(6, 0, 2).gated(20, 7),
+    ]
 }
 
-fn case(widths: &[usize], rows: usize) -> Case {
-    let mut rng = StdRng::seed_from_u64(rows as u64);
-    let mut random = |shape| Array2::from_shape_simple_fn(shape, || rng.random_range(-0.5..0.5));
-    let layers: Vec<_> = widths.array_windows().map(|&[from, to]| random((from + 1, to))).collect();
-    let targets = (0..rows).map(|row| DensityId::new(row * 7 % widths[widths.len() - 1])).collect();
-    Case {
-        network: Network::from_layers(&layers).unwrap(),
-        batch: random((rows, widths[0])),
-        targets,
-    }
+fn random(dim: (usize, usize), reach: f32, rng: &mut StdRng) -> Array2<f32> {
+    Array2::from_shape_simple_fn(dim, || rng.random_range(-reach..reach))
+}
+
+/// With biases, which a new network lacks.
+fn network(shape: Shape, rng: &mut StdRng) -> Network {
+    let layers = Network::random(shape.clone(), rng).unwrap().layers();
+    let layers: Vec<_> = layers.iter().map(|own| own + random(own.dim(), 0.05, rng)).collect();
+    Network::from_layers(shape, &layers).unwrap()
 }
 
 fn in_f64(layers: &[Array2<f32>]) -> Vec<Array2<f64>> {
     layers.iter().map(|layer| layer.mapv(f64::from)).collect()
 }
 
-fn plain_forward(layers: &[Array2<f64>], batch: &Array2<f32>) -> Array2<f64> {
-    let mut x = batch.mapv(f64::from);
-    for (number, layer) in layers.iter().enumerate() {
-        let input = if number == 0 { x } else { x.mapv(|x| x.max(0.0)) };
-        x = input.dot(&layer.slice(s![..-1, ..])) + layer.slice(s![-1, ..]);
+/// The outputs of the strand that begins at a frame, by the definitions, one vector at a time.
+fn plain(shape: &Shape, layers: &[Array2<f64>], x: &Array2<f32>, first: usize) -> Vec<Array1<f64>> {
+    let (step, frames) = (isize::from(shape.step), x.nrows() as isize);
+    let rows = (first..x.nrows()).step_by(step as usize).len() as isize;
+    let own_tap = |at: usize| shape.layers[at].taps.iter().find(|tap| tap.layer == Some(at));
+    let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
+    let mut values: Vec<Vec<Array1<f64>>> = Vec::new();
+    for (at, layer) in shape.layers.iter().enumerate() {
+        values.push(vec![Array1::zeros(layer.width); rows as usize]);
+        let backwards = own_tap(at).is_some_and(|tap| tap.offset > 0);
+        for k in (0..rows).map(|k| if backwards { rows - 1 - k } else { k }) {
+            let mut input = Vec::new();
+            for tap in &layer.taps {
+                let wanted = k + isize::from(tap.offset);
+                let Some(source) = tap.layer else {
+                    let centre = (first as isize + wanted * step).clamp(0, frames - 1);
+                    let reach = shape.window.reach as isize;
+                    for frame in
+                        (-reach..=reach).map(|n| centre + n * shape.window.spacing as isize)
+                    {
+                        input.extend(x.row(frame.clamp(0, frames - 1) as usize).mapv(f64::from));
+                    }
+                    continue;
+                };
+                let unborn = own_tap(source)
+                    .is_some_and(|own| if own.offset < 0 { wanted < 0 } else { wanted >= rows });
+                input.extend(
+                    &values[source][wanted.clamp(0, rows - 1) as usize] * f64::from(!unborn),
+                );
+            }
+            input.push(1.0);
+            let sums = Array1::from(input.clone()).dot(&layers[at]);
+            let gated =
+                |n: usize| input[n] + sigmoid(sums[n]) * (sums[layer.width + n].tanh() - input[n]);
+            values[at][k as usize] = match layer.units {
+                Units::Linear => sums,
+                Units::Rectified => sums.mapv(|x| x.max(0.0)),
+                Units::Sigmoid => sums.mapv(sigmoid),
+                Units::Gated => (0..layer.width).map(gated).collect(),
+            };
+        }
     }
-    &x - &x.exp().sum_axis(Axis(1)).ln().insert_axis(Axis(1))
+    values.pop().unwrap()
 }
 
-fn plain_loss(layers: &[Array2<f64>], case: &Case) -> f64 {
-    let logs = plain_forward(layers, &case.batch);
-    let losses = case.targets.iter().enumerate().map(|(row, target)| -logs[[row, target.index()]]);
-    losses.sum::<f64>() / case.targets.len() as f64
+fn strands<'a>(utterances: &'a [Array2<f32>], step: u8) -> Vec<Strand<'a>> {
+    let strand = |(utterance, x): (usize, &'a Array2<f32>)| {
+        let (features, rows) = (x.as_slice().unwrap(), x.nrows().div_ceil(step.into()));
+        Strand { utterance, features, first: 0, rows }
+    };
+    utterances.iter().enumerate().map(strand).collect()
+}
+
+/// Half the sum of the squared outputs, whose derivatives are the outputs themselves.
+fn squares(_: &Strand, outputs: &mut [f32]) -> f64 {
+    outputs.iter().map(|&y| f64::from(y * y) / 2.0).sum()
 }
 
 #[test]
-fn forward_is_the_plain_formula() {
-    for (widths, rows) in SHAPES {
-        let Case { network, batch, .. } = case(widths, rows);
-        let found = network.forward(batch.view()).unwrap().mapv(f64::from);
-        assert_abs_diff_eq!(
-            found,
-            plain_forward(&in_f64(&network.layers()), &batch),
-            epsilon = 1e-5
-        );
+fn outputs_are_the_plain_formulas_at_any_length() {
+    let rng = &mut StdRng::seed_from_u64(0);
+    for shape in shapes() {
+        let (network, step) = (network(shape.clone(), rng), usize::from(shape.step));
+        for frames in [1, 2, 37, 900] {
+            let x = random((frames, shape.columns), 1.0, rng);
+            let found = network.forward(x.view()).unwrap().mapv(f64::from);
+            // Pieces of a long utterance forget what lies 32 steps behind them.
+            let epsilon = if shape.is_recurrent() && frames > 128 { 0.02 } else { 2e-5 };
+            for first in 0..step.min(frames) {
+                let expected = plain(&shape, &in_f64(&network.layers()), &x, first);
+                for (found, expected) in
+                    found.slice(s![first..;step, ..]).outer_iter().zip(expected)
+                {
+                    assert_abs_diff_eq!(found, expected, epsilon = epsilon);
+                }
+            }
+        }
+        assert_eq!(network.forward(Array2::zeros((0, shape.columns)).view()).unwrap().nrows(), 0);
     }
 }
 
 #[test]
-fn gradients_match_finite_differences() {
+fn every_layer_has_the_gradient_of_finite_differences() {
     const STEP: f64 = 1e-7;
-    for (widths, rows) in SHAPES {
-        let case = case(widths, rows);
-        let layers = in_f64(&case.network.layers());
-        let mut optimiser =
-            Optimiser::new(case.network.clone(), Regularisers::default(), 0).unwrap();
+    let rng = &mut StdRng::seed_from_u64(1);
+    for shape in shapes() {
+        let network = network(shape.clone(), rng);
+        let mut draw = |lengths: &[usize]| -> Vec<_> {
+            lengths.iter().map(|&frames| random((frames, shape.columns), 1.0, rng)).collect()
+        };
+        let (larger, utterances) = (draw(&[50; 20]), draw(&[7, 41, 1, 12]));
+        let mut optimiser = Optimiser::new(network.clone(), Regularisers::default(), 0).unwrap();
         // A larger batch first, whose leftovers must not count.
-        let larger = self::case(widths, rows + 40);
-        optimiser.gradient(larger.batch.view(), &larger.targets).unwrap();
-        let (loss, gradient) = optimiser.gradient(case.batch.view(), &case.targets).unwrap();
-        assert_abs_diff_eq!(loss, plain_loss(&layers, &case), epsilon = 1e-5);
+        optimiser.gradient(&vec![strands(&larger, shape.step); 3], squares);
+        let all = strands(&utterances, shape.step);
+        let (_, gradient) = optimiser.gradient(&[all[..3].to_vec(), all[3..].to_vec()], squares);
+        let layers = in_f64(&network.layers());
         for (number, layer) in gradient.iter().enumerate() {
-            let every = layer.len() / 150 + 1;
-            for (place, &found) in layer.indexed_iter().step_by(every) {
-                let moved = |by| {
+            for (place, &found) in layer
+                .indexed_iter()
+                .step_by(layer.len() / 23 + 1)
+                .chain(layer.indexed_iter().last())
+            {
+                let moved = |by| -> f64 {
                     let mut layers = layers.clone();
                     layers[number][place] += by;
-                    plain_loss(&layers, &case)
+                    let outputs = utterances.iter().flat_map(|x| plain(&shape, &layers, x, 0));
+                    outputs.map(|y| y.dot(&y) / 2.0).sum()
                 };
                 let expected = (moved(STEP) - moved(-STEP)) / (2.0 * STEP);
-                assert_abs_diff_eq!(f64::from(found), expected, epsilon = 1e-5);
+                assert_abs_diff_eq!(
+                    f64::from(found),
+                    expected,
+                    epsilon = 1e-4 * (1.0 + expected.abs())
+                );
             }
         }
     }
@@ -91,13 +158,14 @@ fn gradients_match_finite_differences() {
 #[test]
 fn gradients_with_dropout_match_finite_differences() {
     const STEP: f32 = 1e-3;
-    let case = case(&[6, 40, 40, 4], 20);
+    let (shape, rng) = (shapes().remove(2), &mut StdRng::seed_from_u64(2));
+    let (layers, utterances) = (network(shape.clone(), rng).layers(), [random((60, 5), 1.0, rng)]);
     let run = |layers: &[Array2<f32>], dropout| {
-        let regularisers = Regularisers { dropout, weight_decay: 0.0 };
-        let optimiser = Optimiser::new(Network::from_layers(layers).unwrap(), regularisers, 3);
-        optimiser.unwrap().gradient(case.batch.view(), &case.targets).unwrap()
+        let network = Network::from_layers(shape.clone(), layers).unwrap();
+        let optimiser = Optimiser::new(network, Regularisers { dropout, weight_decay: 0.0 }, 3);
+        let (losses, gradient) = optimiser.unwrap().gradient(&[strands(&utterances, 3)], squares);
+        (losses[0], gradient)
     };
-    let layers = case.network.layers();
     let (loss, gradient) = run(&layers, 0.4);
     assert_ne!(loss, run(&layers, 0.0).0);
     for (number, direction) in gradient.iter().enumerate() {
@@ -114,22 +182,24 @@ fn gradients_with_dropout_match_finite_differences() {
 
 #[test]
 fn steps_are_those_of_adam() {
-    let (rate, weight_decay) = (0.01, 0.5);
-    let case = case(&[5, 7, 3], 9);
-    let mut expected = case.network.layers();
+    let (rate, weight_decay, rng) = (0.01, 0.5, &mut StdRng::seed_from_u64(3));
+    let (network, utterances) = (network(shapes().remove(3), rng), [random((9, 4), 1.0, rng)]);
+    let (batch, mut expected) = ([strands(&utterances, 1)], network.layers());
     let mut moments: Vec<_> = expected.iter().map(|layer| (layer * 0.0, layer * 0.0)).collect();
     let mut optimiser =
-        Optimiser::new(case.network, Regularisers { dropout: 0.0, weight_decay }, 0).unwrap();
+        Optimiser::new(network, Regularisers { dropout: 0.0, weight_decay }, 0).unwrap();
     for step in 1..=5 {
-        let (_, gradient) = optimiser.gradient(case.batch.view(), &case.targets).unwrap();
-        for ((weights, (mean, square)), g) in expected.iter_mut().zip(&mut moments).zip(gradient) {
+        let (_, gradient) = optimiser.gradient(&batch, squares);
+        for ((weights, (mean, square)), sum) in expected.iter_mut().zip(&mut moments).zip(gradient)
+        {
+            let g = sum / 9.0;
             *mean = &*mean * 0.9 + &g * 0.1;
             *square = &*square * 0.999 + g.pow2() * 0.001;
             let spread = (&*square / (1.0 - 0.999f32.powi(step))).sqrt() + 1e-8;
             let change = &*mean / (1.0 - 0.9f32.powi(step)) / spread;
             *weights = &*weights * (1.0 - rate * weight_decay) - change * rate;
         }
-        optimiser.step(case.batch.view(), &case.targets, rate).unwrap();
+        optimiser.step(&batch, rate, squares);
     }
     for (found, expected) in optimiser.network().layers().iter().zip(&expected) {
         assert_abs_diff_eq!(found, expected, epsilon = 1e-5);
@@ -138,43 +208,45 @@ fn steps_are_those_of_adam() {
 
 #[test]
 fn threads_change_no_bit_and_padding_stays_empty() {
-    let trained = |threads| {
-        let case = case(&[33, 70, 40, 35], 150);
-        let regularisers = Regularisers { dropout: 0.2, weight_decay: 0.1 };
-        let mut optimiser = Optimiser::new(case.network, regularisers, 1).unwrap();
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-            for _ in 0..20 {
-                optimiser.step(case.batch.view(), &case.targets, 0.01).unwrap();
-            }
-        });
-        optimiser.network().clone()
-    };
-    let alone = trained(1);
-    assert!(alone == trained(3));
-    assert!(alone == Network::from_layers(&alone.layers()).unwrap());
+    for shape in shapes() {
+        let trained = |threads| {
+            let rng = &mut StdRng::seed_from_u64(4);
+            let utterances = [50, 9, 33].map(|frames| random((frames, shape.columns), 1.0, rng));
+            let regularisers = Regularisers { dropout: 0.2, weight_decay: 0.1 };
+            let mut optimiser =
+                Optimiser::new(network(shape.clone(), rng), regularisers, 1).unwrap();
+            let batch = vec![strands(&utterances, shape.step); 3];
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+                (0..5).for_each(|_| drop(optimiser.step(&batch, 0.01, squares)));
+            });
+            optimiser.network().clone()
+        };
+        let alone = trained(1);
+        assert!(alone == trained(3));
+        assert!(alone == Network::from_layers(shape, &alone.layers()).unwrap());
+    }
 }
 
 #[test]
-fn a_window_repeats_the_end_frames() {
-    let Case { network, .. } = case(&[3, 4], 1);
-    let windows = array![[1., 1., 3.], [1., 2., 4.], [1., 3., 4.], [2., 4., 4.]];
-    let mlp = Mlp::new(Window { reach: 1, spacing: 2 }, network.clone()).unwrap();
-    let found = mlp.log_posteriors(array![[1.], [2.], [3.], [4.]].view());
-    assert_eq!(found, network.forward(windows.view()));
+fn wrong_shapes_and_values_are_refused() {
+    let (shape, rng) = (shapes().remove(0), &mut StdRng::seed_from_u64(5));
+    let network = network(shape.clone(), rng);
+    assert_eq!(
+        network.forward(array![[1.0]].view()),
+        Err(Error::Columns { expected: 3, found: 1 })
+    );
     assert_matches!(
-        mlp.log_posteriors(array![[1.], [f32::NAN]].view()),
+        network.forward(array![[1., 2., 3.], [1., f32::NAN, 3.]].view()),
         Err(Error::Value { row: 1, .. })
     );
-}
-
-#[test]
-fn wrong_shapes_are_refused() {
-    let Case { network, batch, targets } = case(&[5, 7, 3], 9);
-    assert_eq!(network.forward(batch.t()), Err(Error::Columns { expected: 5, found: 9 }));
-    assert!(Network::from_layers(&[]).is_err());
-    assert!(Network::from_layers(&[Array2::zeros((3, 4)), Array2::zeros((4, 2))]).is_err());
-    assert!(Network::from_layers(&[array![[1.0], [f32::NAN]]]).is_err());
-    let mut optimiser = Optimiser::new(network, Regularisers::default(), 0).unwrap();
-    assert!(optimiser.step(batch.view(), &targets[1..], 0.1).is_err());
-    assert!(optimiser.step(batch.view(), &[DensityId(3); 9], 0.1).is_err());
+    for layers in [vec![], vec![Array2::zeros((3, 2))], vec![Array2::from_elem((4, 2), f32::NAN)]] {
+        assert!(Network::from_layers(shape.clone(), &layers).is_err());
+    }
+    let bare = || Shape { layers: Vec::new(), ..shape.clone() };
+    let looks_ahead =
+        bare().with(Units::Rectified, 4, &[(Some(1), 0)]).then(Units::Linear, 2, &[0]);
+    let odd_gates = bare().with(Units::Gated, 4, &[(Some(0), -1)]).then(Units::Linear, 2, &[0]);
+    for shape in [bare(), looks_ahead, odd_gates, bare().mlp(&[1 << 16; 2], 2)] {
+        assert!(Network::random(shape, rng).is_err());
+    }
 }

@@ -64,7 +64,7 @@ pub fn run(Arguments { output, plot }: Arguments, global: &Global) -> Result<()>
     }
     let mut accuracies = Table::new(["recogniser", "test accuracy"]);
     accuracies.row(["Gaussian mixtures", &confusion::accuracy(&by_mixtures)]);
-    accuracies.row(["hybrid (MLP)", &confusion::accuracy(&by_network)]);
+    accuracies.row(["hybrid", &confusion::accuracy(&by_network)]);
     print(format_args!(
         "Which of {} speakers said it? Trained on {} utterances of\n{CREDIT}.\n\n{accuracies}\n\n\
          The exact `shape` distance between the speakers' models:\n\n{}",

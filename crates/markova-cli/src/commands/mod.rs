@@ -7,6 +7,7 @@ pub mod convert;
 pub mod decode;
 pub mod demo;
 pub mod distance;
+mod estimators;
 pub mod features;
 pub mod fit;
 pub mod recognize;

@@ -38,6 +38,8 @@ pub struct Arguments {
     reading: DataOptions,
     #[command(flatten)]
     pub(super) speech: speech::recognize::Options,
+    #[command(flatten)]
+    pub(super) scoring: speech::scoring::Scoring,
 }
 
 /// What was found for one sequence.
@@ -48,16 +50,19 @@ struct Answer<'a> {
 }
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
-    let Arguments { model, data, nbest, output, plot, reading, speech } = &arguments;
+    let Arguments { model, data, nbest, output, plot, reading, speech, scoring } = &arguments;
     let bytes = if model.is_dir() { Vec::new() } else { markova::io::read_bytes(model)? };
-    if speech.any() || model.is_dir() || SpeechRecogniser::is_file(&bytes) {
+    if speech.any() || scoring.are_given() || model.is_dir() || SpeechRecogniser::is_file(&bytes) {
         return speech::recognize::run(&arguments, global);
     }
     let recogniser = Recogniser::from_bytes(model, &bytes)?;
+    let priors = scoring.priors(recogniser.hybrid().map_or(1, |own| own.densities()))?;
+    let recogniser = priors.into_iter().try_fold(recogniser, Recogniser::with_priors)?;
     let [path] = &data[..] else {
         anyhow::bail!("labelled sequences come in one file, not {}", data.len())
     };
-    destination::check(&[output.as_deref(), plot.as_deref()], &[model, path])?;
+    let inputs: Vec<_> = [model, path].into_iter().chain(&scoring.priors).collect();
+    destination::check(&[output.as_deref(), plot.as_deref()], &inputs)?;
     let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
     let answers = recognise(&recogniser, &data, nbest.get())?;
     let scored =

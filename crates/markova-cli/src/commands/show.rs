@@ -10,6 +10,7 @@ use markova::speech::SpeechRecogniser;
 use markova::{Model, io};
 use serde_json::json;
 
+use super::speech::scoring::shares;
 use crate::Global;
 use crate::describe::{Tables, facts, merged};
 use crate::output::{Table, print, print_json, significant};
@@ -23,9 +24,15 @@ pub struct Arguments {
     /// Describe the model or class of this name in full
     #[arg(long, value_name = "NAME")]
     name: Option<String>,
+    /// List the priors of a hybrid's states, as `recognize --priors` reads them
+    #[arg(long, conflicts_with = "name")]
+    priors: bool,
 }
 
-pub fn run(Arguments { models, name }: Arguments, global: &Global) -> Result<()> {
+pub fn run(Arguments { models, name, priors }: Arguments, global: &Global) -> Result<()> {
+    if priors {
+        return of_priors(&models[0], global);
+    }
     // Only an ordinary file can be read twice.
     if let ([path], None) = (&models[..], &name)
         && path.is_file()
@@ -48,7 +55,17 @@ pub fn run(Arguments { models, name }: Arguments, global: &Global) -> Result<()>
     }
 }
 
-fn of_recogniser(recogniser: &Recogniser, global: &Global) -> Result<()> {
+fn of_priors(path: &PathBuf, global: &Global) -> Result<()> {
+    let bytes = io::read_bytes(path)?;
+    let shares = match SpeechRecogniser::is_file(&bytes) {
+        true => shares(SpeechRecogniser::from_bytes(path, &bytes)?.model().network.as_ref())?,
+        false => shares(Recogniser::from_bytes(path, &bytes)?.hybrid())?,
+    };
+    let lines: Vec<_> = shares.iter().map(f64::to_string).collect();
+    if global.json { print_json(&json!({ "priors": shares })) } else { print(lines.join("\n")) }
+}
+
+pub fn of_recogniser(recogniser: &Recogniser, global: &Global) -> Result<()> {
     let summary = recogniser.summary();
     if global.json {
         return print_json(&summary);

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, value_parser};
 use indicatif::ProgressBar;
 use markova::recogniser::{self, CrossValidation, Labelled, Progress, Recogniser, Settings};
 use serde_json::json;
 
+use super::estimators::EstimatorOptions;
 use super::speech;
 use crate::data::DataOptions;
 use crate::output::{Table, print, print_json};
@@ -26,18 +27,12 @@ pub struct Arguments {
     /// Where to write the recogniser
     #[arg(short, long, value_name = "MODEL", required_unless_present_any = ["cross_validate", "plot"])]
     output: Option<PathBuf>,
-    /// What scores the frames
-    #[arg(long, value_enum, default_value_t = Estimator::Mlp)]
-    estimator: Estimator,
     /// The states of each class [default: from the data]
     #[arg(long, value_name = "N")]
     states: Option<usize>,
     /// The Gaussians of each state [default: from the data]
     #[arg(long, value_name = "N")]
     mixtures: Option<usize>,
-    /// The network's passes over the data [default: from the data]
-    #[arg(long, value_name = "N")]
-    epochs: Option<usize>,
     /// Measure the accuracy on each of so many parts of the data, trained on the others
     ///
     /// The parts are whole speakers or subjects if the data names them.
@@ -48,42 +43,26 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     plot: Option<PathBuf>,
     #[command(flatten)]
+    estimators: EstimatorOptions,
+    #[command(flatten)]
     reading: DataOptions,
     #[command(flatten)]
     speech: speech::train::Options,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Estimator {
-    /// Gaussian mixtures
-    Gmm,
-    /// The hybrid: a network on a window of frames
-    Mlp,
-}
-
 impl Arguments {
     fn settings(&self, seed: u64) -> Settings {
-        let estimator = match self.estimator {
-            Estimator::Gmm => recogniser::Estimator::Gmm,
-            Estimator::Mlp => recogniser::Estimator::Mlp,
-        };
-        Settings {
-            estimator,
-            states: self.states,
-            components: self.mixtures,
-            epochs: self.epochs,
-            seed,
-        }
+        let (estimator, hybrid) = self.estimators.settings();
+        let (states, components, epochs) = (self.states, self.mixtures, self.estimators.epochs);
+        Settings { estimator, hybrid, states, components, epochs, seed }
     }
 }
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let Arguments { data: path, output, plot, .. } = &arguments;
+    arguments.estimators.note_idle();
     if arguments.speech.any() || markova::io::speech::is_speech(path) {
         return on_speech(&arguments, global);
-    }
-    if let (Estimator::Gmm, Some(_)) = (arguments.estimator, arguments.epochs) {
-        progress::note("--epochs is for a network, and --estimator gmm has none");
     }
     destination::check(&[output.as_deref(), plot.as_deref()], &[path])?;
     let dataset =
@@ -112,14 +91,12 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
 }
 
 fn on_speech(arguments: &Arguments, global: &Global) -> Result<()> {
-    let Arguments { data, output, states, mixtures, epochs, cross_validate, speech, .. } =
-        arguments;
-    let (Some(output), None, None) = (output, states.or(*mixtures).or(*epochs), cross_validate)
-    else {
-        let message = "--states, --mixtures, --epochs, --cross-validate and --plot are for labelled sequences, not for speech";
+    let Arguments { data, output, states, mixtures, cross_validate, speech, .. } = arguments;
+    let (Some(output), None, None) = (output, states.or(*mixtures), cross_validate) else {
+        let message = "--states, --mixtures, --cross-validate and --plot are for labelled sequences, not for speech";
         return Err(misuse(message));
     };
-    speech::train::run(data, output, arguments.settings(global.seed).estimator, speech, global)
+    speech::train::run(data, output, arguments.settings(global.seed), speech, global)
 }
 
 /// Trains under a progress bar.

@@ -88,7 +88,7 @@ fn a_stopped_training_goes_on_to_the_same_model() {
         vocabulary: Vocabulary::Lexicon(read_lexicon(folder.path("words.dict")).unwrap()),
         estimator: Estimator::Gmm,
         checkpoint: Some(folder.path("running")),
-        seed: 0,
+        ..SpeechSettings::default()
     };
     let corpus = Corpus::read(&[folder.path("train.csv")]).unwrap();
     let whole = SpeechRecogniser::train(&corpus, &settings, &mut |event| {

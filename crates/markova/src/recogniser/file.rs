@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use hmm_core::{Dynamics, Emission};
-use hybrid::{Estimator as _, Hybrid, Mlp, Priors, Window};
+use hybrid::{Priors, Window};
 use serde::{Deserialize, Serialize};
 
 use super::front_end::FrontEnd;
@@ -13,7 +13,7 @@ use super::{Class, Layout, Network, Recogniser};
 use crate::Result;
 use crate::container::{Container, Contents, Fault};
 
-const FILE: Container = Container { kind: "recogniser", version: 1 };
+const FILE: Container = Container { kind: "recogniser", version: 2 };
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,10 +24,21 @@ struct Description {
     classes: Vec<Class>,
     sharpness: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    network: Option<NetworkDescription>,
+    /// What version 1 has in its place.
+    #[serde(skip_serializing)]
     mlp: Option<MlpDescription>,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NetworkDescription {
+    scaler: Scaler,
+    hybrid: hybrid::Description,
+    sharpness: f64,
+}
+
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct MlpDescription {
     scaler: Scaler,
@@ -56,18 +67,14 @@ impl Recogniser {
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Self { layout, front_end, classes, sharpness, network } = self.clone();
-        let layers =
-            network.as_ref().map_or_else(Vec::new, |own| own.hybrid.estimator().network().layers());
-        let mlp = network.map(|Network { scaler, hybrid, sharpness }| MlpDescription {
-            scaler,
-            window: hybrid.estimator().window(),
-            layers: layers.len(),
-            priors: hybrid.priors().clone(),
-            sharpness,
+        let described = network.map(|Network { scaler, hybrid, sharpness }| {
+            let (hybrid, layers) = hybrid.to_parts();
+            (NetworkDescription { scaler, hybrid, sharpness }, layers)
         });
+        let ((network, layers), version) = (described.unzip(), FILE.version);
         let description =
-            Description { version: FILE.version, layout, front_end, classes, sharpness, mlp };
-        FILE.write(&description, &layers)
+            Description { version, layout, front_end, classes, sharpness, network, mlp: None };
+        FILE.write(&description, &layers.unwrap_or_default())
     }
 
     /// As [`load`](Self::load), for bytes in memory. `name` stands for the file in messages.
@@ -76,9 +83,21 @@ impl Recogniser {
     }
 
     fn assemble(contents: &Contents) -> Result<Self, Fault> {
-        let Description { layout, front_end, classes, sharpness, mlp, .. } =
+        let Description { layout, front_end, classes, sharpness, network, mlp, .. } =
             contents.description()?;
-        let network = mlp.map(|mlp| mlp.assemble(contents)).transpose()?;
+        let network = match (network, mlp) {
+            (Some(NetworkDescription { scaler, hybrid, sharpness }), _) => {
+                Some(Network { scaler, hybrid: contents.hybrid(hybrid)?, sharpness })
+            }
+            (None, Some(MlpDescription { scaler, window, layers, priors, sharpness })) => {
+                Some(Network {
+                    scaler,
+                    hybrid: contents.perceptron(window, layers, priors)?,
+                    sharpness,
+                })
+            }
+            (None, None) => None,
+        };
         let recogniser = Self { layout, front_end, classes, sharpness, network };
         recogniser.check()?;
         Ok(recogniser)
@@ -106,23 +125,14 @@ impl Recogniser {
         )?;
         require(self.sharpness > 0.0, "its sharpness is not positive")?;
         let fits = |Network { scaler, hybrid, sharpness }: &Network| {
-            let shape = (hybrid.estimator().columns(), hybrid.estimator().densities());
-            scaler.is_valid(width) && *sharpness > 0.0 && shape == (width, states * names.len())
+            scaler.is_valid(width)
+                && *sharpness > 0.0
+                && (hybrid.columns(), hybrid.densities()) == (width, states * names.len())
+                && hybrid.segmental.as_ref().is_none_or(|net| net.units() == names.len())
         };
         require(
             self.network.iter().all(fits),
             "its network does not fit its classes or its front end",
         )
-    }
-}
-
-impl MlpDescription {
-    fn assemble(self, contents: &Contents) -> Result<Network, Fault> {
-        let mlp = Mlp::new(self.window, contents.network(self.layers)?)?;
-        Ok(Network {
-            scaler: self.scaler,
-            hybrid: Hybrid::new(mlp, self.priors)?,
-            sharpness: self.sharpness,
-        })
     }
 }

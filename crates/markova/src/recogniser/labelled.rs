@@ -5,6 +5,7 @@ use hmm_io::Dataset;
 
 use super::front_end::check_values;
 use super::layout::{Layout, sequences_of};
+use super::symbols::{Alphabet, encoded};
 use crate::Result;
 
 /// Sequences, each with its class and perhaps its speaker or subject.
@@ -32,11 +33,14 @@ impl<'a> Labelled<'a> {
         Ok(Self { groups: Some(one_each(&self.sequences, groups, "groups")?), ..self })
     }
 
-    /// The sequences, labels, groups and column names of a file.
+    /// The sequences, labels, groups and column names of a file. A column of symbols becomes one
+    /// of 0 and 1 for each symbol.
     pub fn from_dataset(data: &Dataset) -> Result<Labelled<'static>> {
         let labels = data.labels().ok_or_else(|| unlabelled(data))?;
-        let sequences = sequences_of(data)?;
-        let labelled = Labelled { layout: Layout::of(data), ..Labelled::new(sequences, labels)? };
+        let alphabets = Alphabet::all_of(data)?;
+        let numbers = encoded(data, &alphabets);
+        let (sequences, layout) = (sequences_of(&numbers)?, Layout::of(&numbers, alphabets));
+        let labelled = Labelled { layout, ..Labelled::new(sequences, labels)? };
         match data.groups() {
             Some(groups) => labelled.with_groups(groups),
             None => Ok(labelled),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Recogniser;
 use super::front_end::check_values;
+use super::symbols::{Alphabet, encoded};
 use crate::{Error, HmmError, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +16,9 @@ use crate::{Error, HmmError, Result};
 pub(super) struct Layout {
     /// The observed columns' names or, if the file had none, their positions from 1.
     pub columns: Vec<String>,
+    /// The columns of symbols, whose indicators stand for them among `columns`.
+    #[serde(default)]
+    pub alphabets: Vec<Alphabet>,
     named: bool,
     sequence_column: Option<String>,
     label_column: Option<String>,
@@ -28,8 +32,9 @@ impl Layout {
         Self { columns, ..Self::default() }
     }
 
-    pub fn of(data: &Dataset) -> Self {
+    pub fn of(data: &Dataset, alphabets: Vec<Alphabet>) -> Self {
         Self {
+            alphabets,
             columns: data.names().into_iter().map(str::to_owned).collect(),
             named: data.named,
             sequence_column: data.id_column.clone(),
@@ -69,8 +74,15 @@ impl Recogniser {
     pub fn read(&self, path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
         let (layout, bytes) = (&self.layout, hmm_io::read_bytes(&path)?);
         let used = self.front_end.columns().filter(|_| layout.named);
+        let source = |column: usize| {
+            let name = &layout.columns[column];
+            let alphabet = layout.alphabets.iter().find(|own| own.names().any(|own| own == *name));
+            alphabet.map_or(name, |own| &own.column).clone()
+        };
+        let mut model_columns: Vec<_> = used.map(source).collect();
+        model_columns.dedup();
         let options = &Options {
-            model_columns: used.map(|column| layout.columns[column].clone()).collect(),
+            model_columns,
             model_roles: ColumnRoles {
                 sequence: layout.sequence_column.clone(),
                 date: layout.time_column.clone(),
@@ -81,7 +93,7 @@ impl Recogniser {
         };
         let mut data = hmm_io::parse(&path, &bytes, options)?;
         // Without a header, only further columns show that the file has ids or labels.
-        if !data.named && data.columns.len() > layout.columns.len() {
+        if !data.named && encoded(&data, &layout.alphabets).columns.len() > layout.columns.len() {
             let role = |given: &Option<String>, trained: &Option<String>| {
                 given.clone().or(trained.clone().filter(|name| data.column(name).is_ok()))
             };
@@ -99,6 +111,7 @@ impl Recogniser {
     /// A file's sequences, with the columns of the training data in their order. They are matched
     /// by name where both files have names, and otherwise by position.
     pub fn observations(&self, data: &Dataset) -> Result<Sequences<'static>> {
+        let data = &*encoded(data, &self.layout.alphabets);
         let (expected, found) = (self.layout.columns.len(), data.columns.len());
         if self.layout.named && data.named {
             let column = |(at, name): (usize, &String)| {

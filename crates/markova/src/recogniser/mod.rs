@@ -1,10 +1,12 @@
 //! Labelled sequences in, a recogniser out.
 //!
 //! A [`Recogniser`] has a left-right model of Gaussian mixtures for each class. In a hybrid, the
-//! default, one network scores the states of all classes in place of the mixtures, which stay for
-//! measuring distances. Every size is chosen from the training data. The crate's front page has an
+//! default, networks score the states of all classes, beside the mixtures or in their place.
+//! Every size is chosen from the training data. The crate's front page has an
 //! example.
 
+mod adapt;
+pub(crate) mod estimator;
 mod evaluation;
 mod file;
 mod folds;
@@ -19,13 +21,15 @@ mod recognition;
 mod scaler;
 mod sizing;
 mod summary;
+mod symbols;
 mod train;
 
 use gmm::Mixtures;
 use hmm_core::Hmm;
-use hybrid::{Hybrid, Mlp};
+use hybrid::{Hybrid, Priors};
 use serde::{Deserialize, Serialize};
 
+pub use estimator::{Estimator, HybridSettings};
 pub use evaluation::{Confusion, CrossValidation, cross_validate};
 use front_end::FrontEnd;
 pub use labelled::Labelled;
@@ -34,7 +38,7 @@ pub use layout::read;
 pub use recognition::{Candidate, Recognition};
 use scaler::Scaler;
 pub use summary::Summary;
-pub use train::{Estimator, Progress, Settings};
+pub use train::{Progress, Settings};
 
 /// Tells which of two or more classes a sequence belongs to.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +65,7 @@ struct Class {
 #[derive(Clone, Debug, PartialEq)]
 struct Network {
     scaler: Scaler,
-    hybrid: Hybrid<Mlp>,
+    hybrid: Hybrid,
     /// The factor from the mean log scaled likelihood of a frame to a class's logit.
     sharpness: f64,
 }
@@ -83,7 +87,19 @@ impl Recogniser {
         self.front_end.names(&self.layout.columns)
     }
 
-    /// The recogniser that [`Estimator::Gmm`] would have given.
+    /// Its networks and their priors, if it is a hybrid.
+    pub fn hybrid(&self) -> Option<&Hybrid> {
+        self.network.as_ref().map(|network| &network.hybrid)
+    }
+
+    /// The hybrid with other priors: one for each state of each class in turn.
+    pub fn with_priors(self, priors: Priors) -> crate::Result<Self> {
+        let network = self.network.ok_or_else(crate::priors::no_network)?;
+        let network = Network { hybrid: network.hybrid.with_priors(priors)?, ..network };
+        Ok(Self { network: Some(network), ..self })
+    }
+
+    /// Its mixtures alone.
     pub fn without_network(&self) -> Self {
         Self { network: None, ..self.clone() }
     }

@@ -2,8 +2,8 @@
 
 use hmm_core::Result;
 use hybrid::{
-    Corpus, EmbeddedViterbi, Graph, Hybrid, Mlp, MlpLearner, MlpSettings, Regularisers, Start,
-    Window,
+    Corpus, Descent, Design, Graph, Hybrid, Kind, Regularisers, Segment, Segmental, Size, Start,
+    Trained, Training, Varied, Window,
 };
 use ndarray::{Array1, Array2, Axis};
 use rand::{Rng, RngExt};
@@ -18,12 +18,19 @@ const CONTEXT: f64 = 0.2;
 const MOST_REACH: usize = 3;
 /// A window has fewer frames if they would make more inputs than this.
 const MOST_INPUTS: usize = 1024;
-const HIDDEN_LAYERS: usize = 2;
-const HIDDEN_WIDTH: usize = 256;
-const DROPOUT: f32 = 0.2;
-const WEIGHT_DECAY: f32 = 0.05;
-const BATCH: usize = 256;
-const RATE: f32 = 0.006;
+/// A perceptron has a hidden layer for each dilation of a convolution.
+const DILATIONS: [i16; 2] = [1, 2];
+/// The units in a perceptron's hidden layers, and in those of the costlier networks.
+const WIDTHS: (usize, usize) = (256, 128);
+const DESCENT: Descent = Descent {
+    batch: 256,
+    rate: 0.006,
+    regularisers: Regularisers { dropout: 0.2, weight_decay: 0.05 },
+};
+/// The weight of the mixtures' scores beside a network's.
+const MIXTURES: f64 = 0.1;
+/// Adaptation takes about this many steps, at this share of the learning rate.
+const ADAPTATION: (usize, f32) = (200, 0.1);
 /// The number of alignments, that of the mixtures included.
 const ROUNDS: usize = 2;
 /// Training takes enough epochs for this many steps, within the range below.
@@ -34,6 +41,11 @@ const LEAST_EPOCHS: usize = 8;
 const MOST_EPOCHS: usize = 200;
 /// A variation adds up to this many times another sequence's offset, or takes it away.
 const SHIFT: f32 = 2.5;
+
+/// The design that measures best on held-out sequences.
+pub(super) fn best() -> Design {
+    Design { mixtures: true, ..Design::of(Kind::Mlp) }
+}
 
 /// Scaled sequences with their classes.
 pub(super) struct Examples<'a> {
@@ -58,32 +70,56 @@ impl<'a> Examples<'a> {
         Self { sequences, classes, graphs, offsets }
     }
 
-    /// Embedded Viterbi training, for the given number of epochs or else for as many as suit.
+    /// Trains for the given number of epochs, or else for as many as suit.
     pub fn train(
         &self,
+        design: &Design,
         start: Start,
         epochs: Option<usize>,
         rng: &mut dyn Rng,
         watch: &mut dyn FnMut(Progress),
-    ) -> Result<Hybrid<Mlp>> {
-        let settings = MlpSettings {
+    ) -> Result<Trained> {
+        let plain = design.kinds.iter().all(|kind| matches!(kind, Kind::Mlp | Kind::TdnnState));
+        let size = Size {
+            columns: self.sequences[0].ncols(),
             window: self.window(),
-            hidden: vec![HIDDEN_WIDTH; HIDDEN_LAYERS],
-            regularisers: Regularisers { dropout: DROPOUT, weight_decay: WEIGHT_DECAY },
-            batch: BATCH,
-            rate: RATE,
+            step: 1,
+            width: if plain { WIDTHS.0 } else { WIDTHS.1 },
+            dilations: DILATIONS.to_vec(),
+            classes: self.graphs.iter().map(|graph| graph.densities.to_vec()).collect(),
+            mixtures: MIXTURES,
         };
-        let densities = self.graphs.iter().map(|graph| graph.densities.len()).sum();
-        let mut learner = MlpLearner::new(self.sequences[0].ncols(), densities, &settings, rng)?;
-        let batches = self.sequences.iter().map(Array2::nrows).sum::<usize>().div_ceil(BATCH);
-        let steps = STEPS.max(STEPS_PER_OUTPUT * densities);
-        let epochs = epochs.unwrap_or(steps.div_ceil(batches).clamp(LEAST_EPOCHS, MOST_EPOCHS));
-        let training = EmbeddedViterbi { rounds: ROUNDS, epochs };
+        let untrained = design.untrained(&size, rng)?;
+        let epochs =
+            epochs.unwrap_or(self.epochs(STEPS.max(STEPS_PER_OUTPUT * untrained.densities())));
+        let (criterion, ties) = (design.criterion, Vec::new());
+        let training = Training { rounds: ROUNDS, epochs, criterion, descent: DESCENT, ties };
         watch(Progress::Network { epoch: 0, epochs });
-        let trained = training.train(&mut learner, self, start, rng, &mut |done| {
+        let mut trained = training.train(untrained, (self, start), rng, &mut |done| {
             watch(Progress::Network { epoch: done.number, epochs });
         })?;
-        Hybrid::new(learner.finish(), trained.priors)
+        if design.segmental {
+            let whole = |(own, &unit): (&Array2<f32>, &usize)| {
+                vec![Segment { frames: 0..own.nrows(), unit }]
+            };
+            let segments: Vec<_> = self.sequences.iter().zip(self.classes).map(whole).collect();
+            trained.hybrid.segmental =
+                Some(Segmental::train(self, &segments, self.graphs.len(), rng)?);
+        }
+        Ok(trained)
+    }
+
+    /// A hybrid that has learnt a little more from these sequences.
+    pub fn adapt(&self, hybrid: &Hybrid, rng: &mut dyn Rng) -> Result<Hybrid> {
+        let descent = Descent { rate: DESCENT.rate * ADAPTATION.1, ..DESCENT };
+        Training { epochs: self.epochs(ADAPTATION.0), descent, ..Training::default() }
+            .adapt(hybrid, self, rng)
+    }
+
+    fn epochs(&self, steps: usize) -> usize {
+        let batches =
+            self.sequences.iter().map(Array2::nrows).sum::<usize>().div_ceil(DESCENT.batch);
+        steps.div_ceil(batches).clamp(LEAST_EPOCHS, MOST_EPOCHS)
     }
 
     fn window(&self) -> Window {
@@ -109,8 +145,8 @@ impl Corpus for Examples<'_> {
     }
 
     /// Offsets are differences within a class, so a level that marks a class is left to mark it.
-    fn varied_features(&self, utterance: usize, rng: &mut dyn Rng) -> Array2<f32> {
+    fn varied(&self, utterance: usize, rng: &mut dyn Rng) -> Result<Varied> {
         let offset = &self.offsets[rng.random_range(0..self.offsets.len())];
-        &self.sequences[utterance] + offset * rng.random_range(-SHIFT..SHIFT)
+        Ok((&self.sequences[utterance] + offset * rng.random_range(-SHIFT..SHIFT)).into())
     }
 }

@@ -1,15 +1,19 @@
 //! Scoring sequences under every class, and ranking the classes.
 
-use hmm_core::{DensityId, Error as HmmError, Sequences};
+use hmm_core::{DensityId, Emission, Error as HmmError, Sequences};
 use hmm_kernels::math::log_sum_exp;
-use hybrid::Graph;
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use hybrid::{Graph, Segment};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::front_end::{check_values, observed, stretched};
 use super::mixtures::{self, joined};
 use super::{Class, Network, Recogniser};
 use crate::Result;
+use crate::set::Comparable;
+
+/// The weight of a segmental net's log probabilities beside the logits.
+const SEGMENTS: f64 = 0.5;
 
 /// What a [`Recogniser`] makes of some sequences.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,9 +67,9 @@ impl Recogniser {
             self.classes.iter().map(|class| (class.sequences as f64).ln()).collect();
         let mut scores = self.scores(&frames)?;
         for (mut row, frames) in scores.outer_iter_mut().zip(&frames) {
-            let length = frames.nrows().max(self.states()) as f64;
-            let logits = (&row + &log_shares) * (sharpness / length);
-            row.assign(&log_posteriors(logits));
+            let length = frames.nrows().max(self.states());
+            let logits = logits(row.view(), &log_shares, length) * sharpness;
+            row.assign(&log_posteriors(self.rescored(logits, frames)?));
         }
         Ok(Recognition {
             classes: self.classes().collect(),
@@ -80,7 +84,40 @@ impl Recogniser {
         self.scores(&self.frames(data)?)
     }
 
-    fn frames(&self, data: &Sequences) -> Result<Vec<Array2<f64>>> {
+    /// Some of its class models, to be compared by how its networks score some sequences. Only
+    /// `shape` has a meaning then.
+    pub fn measured(&self, set: Comparable, data: &Sequences) -> Result<Comparable> {
+        let (frames, all) = (self.frames(data)?, densities(&self.classes));
+        let own = |name: &str| {
+            let own =
+                all.chunks(self.states()).nth(self.classes().position(|class| class == name)?)?;
+            Some(own.iter().map(|&density| vec![density]).collect())
+        };
+        set.measured(own, |states| {
+            let Some(Network { scaler, hybrid, .. }) = &self.network else { return Ok(None) };
+            let inputs: Vec<_> = frames.iter().map(|own| scaler.apply(own.view())).collect();
+            Ok(Some(
+                hybrid.log_overlaps(
+                    &inputs.iter().map(|own| own.view()).collect::<Vec<_>>(),
+                    states,
+                )?,
+            ))
+        })
+    }
+
+    /// The logits with a segmental net's word on each class, if there is one.
+    fn rescored(&self, logits: Array1<f64>, frames: &Array2<f64>) -> Result<Array1<f64>> {
+        let net = self.hybrid().and_then(|hybrid| hybrid.segmental.as_ref());
+        let Some((net, Network { scaler, .. })) = net.zip(self.network.as_ref()) else {
+            return Ok(logits);
+        };
+        let inputs = scaler.apply(stretched(frames.view(), self.states()).view());
+        let whole: Vec<_> =
+            (0..logits.len()).map(|unit| Segment { frames: 0..inputs.nrows(), unit }).collect();
+        Ok(logits + Array1::from(net.log_scores(inputs.view(), &whole)?) * SEGMENTS)
+    }
+
+    pub(super) fn frames(&self, data: &Sequences) -> Result<Vec<Array2<f64>>> {
         let (expected, found) = (self.layout.columns.len(), data.columns());
         if found != expected {
             return Err(HmmError::Columns { expected, found }.into());
@@ -102,8 +139,17 @@ impl Recogniser {
         let mut all = Array2::zeros((frames.len(), graphs.len()));
         let rows: Vec<_> = all.axis_iter_mut(Axis(0)).collect();
         rows.into_par_iter().zip(frames).try_for_each(|(row, frames)| {
-            let inputs = scaler.apply(stretched(frames.view(), self.states()).view());
-            let scores = hybrid.log_scores(inputs.view())?;
+            let frames = stretched(frames.view(), self.states());
+            let (frames, mut own) =
+                (frames.as_standard_layout(), Array2::zeros((frames.nrows(), self.states())));
+            let scores = hybrid.combined(scaler.apply(frames.view()).view(), |all| {
+                for (class, mut part) in
+                    self.classes.iter().zip(all.axis_chunks_iter_mut(Axis(1), self.states()))
+                {
+                    class.model.emission().log_scores(frames.view(), own.view_mut());
+                    part.assign(&own);
+                }
+            })?;
             row.into_iter().zip(&graphs).try_for_each(|(total, graph)| {
                 graph.log_likelihood(scores.view()).map(|found| *total = found)
             })
@@ -156,6 +202,15 @@ pub(super) fn graphs<'a>(classes: &'a [Class], densities: &'a [DensityId]) -> Ve
         densities,
     };
     classes.iter().zip(densities.chunks(classes[0].model.states())).map(graph).collect()
+}
+
+/// Each class's log-likelihood and log share of the training data, for one of so many frames.
+pub(super) fn logits(
+    scores: ArrayView1<f64>,
+    log_shares: &Array1<f64>,
+    frames: usize,
+) -> Array1<f64> {
+    (&scores + log_shares) / frames as f64
 }
 
 /// Logits less their log-sum-exp. If every class is impossible, all are equal.

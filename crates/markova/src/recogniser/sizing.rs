@@ -12,7 +12,7 @@ use super::Settings;
 use super::folds::Folds;
 use super::frames::Frames;
 use super::mixtures::{self, Size, joined};
-use super::recognition::log_posteriors;
+use super::recognition::{log_posteriors, logits};
 
 /// The training data is held out in this many parts.
 const FOLDS: usize = 4;
@@ -123,11 +123,11 @@ impl Trial {
         for (kept, held_out) in splits {
             let models = mixtures::train(&data.by_class(kept, size.states)?, size, seed)?;
             let frames = joined(held_out.iter().map(|&k| &data.sequences[k]), size.states)?;
-            let scores = mixtures::log_likelihoods(models.par_iter(), &frames)? + &log_shares;
+            let scores = mixtures::log_likelihoods(models.par_iter(), &frames)?;
             let means = scores
                 .outer_iter()
                 .zip(frames.ranges())
-                .map(|(row, rows)| &row / rows.len() as f64);
+                .map(|(row, rows)| logits(row, &log_shares, rows.len()));
             scored.extend(held_out.iter().map(|&k| data.classes[k]).zip(means));
         }
         let at = |power| {

@@ -4,14 +4,19 @@ use gmm::Form;
 use hmm_core::DensityId;
 use serde::Serialize;
 
-use super::{Estimator, Recogniser};
+use super::{Estimator, Recogniser, estimator};
 
 /// What a recogniser holds, and the sizes that training chose.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// What scores the frames.
+    /// What scores the frames: the first of `estimators`.
     pub estimator: Estimator,
+    /// All that do.
+    pub estimators: Vec<Estimator>,
+    /// The same in words, with the networks' widths.
+    #[serde(skip)]
+    pub described: Vec<String>,
     /// The classes' names.
     pub classes: Vec<String>,
     /// The training sequences of each class.
@@ -28,7 +33,7 @@ pub struct Summary {
     pub components: usize,
     /// `full` or `diagonal`.
     pub covariance: &'static str,
-    /// The widths of the network's layers, from its inputs to its outputs; none for mixtures.
+    /// The widths of the first network's layers, from its inputs to its outputs; none for mixtures.
     pub layers: Vec<usize>,
 }
 
@@ -36,9 +41,11 @@ impl Recogniser {
     /// What it holds, and the sizes that training chose.
     pub fn summary(&self) -> Summary {
         let mixtures = self.classes[0].model.emission();
-        let widths = self.network.iter().flat_map(|own| own.hybrid.estimator().network().widths());
+        let (estimators, described) = estimator::described(self.hybrid());
         Summary {
-            estimator: if self.network.is_some() { Estimator::Mlp } else { Estimator::Gmm },
+            estimator: estimators[0],
+            estimators,
+            described,
             classes: self.classes().map(str::to_owned).collect(),
             sequences: self.classes.iter().map(|class| class.sequences).collect(),
             columns: self.layout.columns.clone(),
@@ -47,7 +54,7 @@ impl Recogniser {
             states: self.states(),
             components: mixtures.component_count(DensityId(0)),
             covariance: if mixtures.shape().form == Form::Full { "full" } else { "diagonal" },
-            layers: widths.collect(),
+            layers: estimator::widths(self.hybrid()),
         }
     }
 }
@@ -88,10 +95,7 @@ impl Summary {
         if columns.first().is_some_and(|name| name != "1") {
             rows.insert(1, ("columns", crate::observations::listed(columns)));
         }
-        if !self.layers.is_empty() {
-            let widths: Vec<_> = self.layers.iter().map(usize::to_string).collect();
-            rows.push(("network", format!("MLP {}", widths.join("-"))));
-        }
+        rows.push(("estimator", self.described.join(" + ")));
         rows
     }
 }

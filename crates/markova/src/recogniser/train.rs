@@ -1,42 +1,33 @@
 //! From labelled sequences to a recogniser.
 
 use hmm_core::{Error as HmmError, Sequences};
-use hybrid::{Path, Start};
+use hybrid::{Design, Path, Start};
 use ndarray::Array2;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
+use super::estimator::MOST_EPOCHS;
 use super::frames::Frames;
 use super::front_end::{FrontEnd, stretched};
 use super::mixtures;
-use super::network::Examples;
+use super::network::{self, Examples};
 use super::recognition::{densities, graphs};
 use super::scaler::Scaler;
 use super::sizing::{self, MOST_COMPONENTS, MOST_STATES};
-use super::{Class, Labelled, Network, Recogniser};
+use super::{Class, Estimator, HybridSettings, Labelled, Network, Recogniser};
 use crate::Result;
 
 /// The factor from a hybrid's mean log scaled likelihood to a logit.
 const NETWORK_SHARPNESS: f64 = 1.5;
-
-/// What gives a frame its score in each state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Estimator {
-    /// Gaussian mixtures.
-    Gmm,
-    /// The hybrid: a multilayer perceptron on a window of frames.
-    #[default]
-    Mlp,
-}
 
 /// How to train. Whatever is `None` is chosen from the training data.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     /// What scores the frames.
     pub estimator: Estimator,
+    /// What else a hybrid has, and how it learns.
+    pub hybrid: HybridSettings,
     /// The states of each class, from 1 to 32.
     pub states: Option<usize>,
     /// The Gaussians of each state, from 1 to 32.
@@ -65,8 +56,6 @@ pub enum Progress {
 
 impl Settings {
     fn check(&self) -> hmm_core::Result<()> {
-        /// Far more than any data needs.
-        const MOST_EPOCHS: usize = 10_000;
         let sizes = [
             ("states", self.states, MOST_STATES),
             ("components", self.components, MOST_COMPONENTS),
@@ -99,6 +88,7 @@ impl Recogniser {
         watch: &mut dyn FnMut(Progress),
     ) -> Result<Self> {
         settings.check()?;
+        let design = settings.hybrid.design(settings.estimator, network::best())?;
         watch(Progress::Sizing);
         let front_end = FrontEnd::fit(data.sequences())?;
         let frames = Frames::new(data, &front_end)?;
@@ -109,14 +99,12 @@ impl Recogniser {
         let models =
             mixtures::train(&frames.by_class(&all, trial.size.states)?, trial.size, settings.seed)?;
         let classes = frames.names.iter().zip(frames.counts()).zip(models);
-        let classes: Vec<_> = classes
+        let mut classes: Vec<_> = classes
             .map(|((name, sequences), model)| Class { name: name.clone(), sequences, model })
             .collect();
 
-        let network = match settings.estimator {
-            Estimator::Gmm => None,
-            Estimator::Mlp => Some(train_network(&frames, &classes, settings, watch)?),
-        };
+        let train = |design| train_network(&frames, &mut classes, (&design, settings), watch);
+        let network = design.map(train).transpose()?;
         Ok(Self {
             layout: data.layout.clone(),
             front_end,
@@ -140,6 +128,10 @@ impl Recogniser {
         if !constant.is_empty() {
             notes.push(format!("columns that never vary, and are not used: {constant:?}"));
         }
+        let symbolic: Vec<_> = self.layout.alphabets.iter().map(|own| &own.column).collect();
+        if !symbolic.is_empty() {
+            notes.push(format!("columns of text, which are taken as categories: {symbolic:?}"));
+        }
         let lone = self.classes.iter().filter(|class| class.sequences == 1);
         let lone: Vec<_> = lone.map(|class| &class.name).collect();
         if !lone.is_empty() {
@@ -151,11 +143,11 @@ impl Recogniser {
     }
 }
 
-/// Trains the network, starting from the mixtures' alignment.
+/// Trains the networks, starting from the mixtures' alignment, and gives the classes their durations.
 fn train_network(
     frames: &Frames,
-    classes: &[Class],
-    settings: &Settings,
+    classes: &mut [Class],
+    (design, settings): (&Design, &Settings),
     watch: &mut dyn FnMut(Progress),
 ) -> hmm_core::Result<Network> {
     let densities = densities(classes);
@@ -173,6 +165,11 @@ fn train_network(
     let (inputs, paths) = prepared.collect::<hmm_core::Result<_>>()?;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
     let examples = Examples::new(inputs, &frames.classes, &graphs);
-    let hybrid = examples.train(Start::Given(paths), settings.epochs, &mut rng, watch)?;
-    Ok(Network { scaler, hybrid, sharpness: NETWORK_SHARPNESS })
+    let trained = examples.train(design, Start::Given(paths), settings.epochs, &mut rng, watch)?;
+    let automata = graphs.iter().map(|&graph| trained.durations.apply(graph));
+    let automata = automata.collect::<hmm_core::Result<Vec<_>>>()?;
+    for (class, automaton) in classes.iter_mut().zip(automata) {
+        class.model = class.model.with_automaton(automaton)?;
+    }
+    Ok(Network { scaler, hybrid: trained.hybrid, sharpness: NETWORK_SHARPNESS })
 }

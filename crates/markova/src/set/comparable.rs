@@ -8,6 +8,7 @@ use hmm_core::{Emission, Hmm};
 use hmm_emissions::{Family, Mixed};
 use hmm_metric::{Comparison, DistanceMatrix, Settings};
 
+use super::measured::Measured;
 use super::{ModelSet, refuse};
 use crate::{Error, Model, Result};
 
@@ -19,6 +20,8 @@ pub struct Comparable {
     /// For each model, the first name that shares it.
     originals: Vec<usize>,
     notes: Vec<String>,
+    /// A hybrid's overlaps, which take the place of the models' own.
+    pub(super) measured: Option<Measured>,
 }
 
 impl ModelSet {
@@ -31,6 +34,7 @@ impl ModelSet {
             models,
             originals: self.originals(),
             notes: Vec::new(),
+            measured: None,
         };
         set.check_kinds()?;
         let reference =
@@ -104,7 +108,15 @@ impl Comparable {
 
     /// The models, prepared for exact distances.
     pub fn comparison(&self, settings: &Settings) -> Result<Comparison<'_>> {
-        Comparison::new(self.hmms(), settings).map_err(|error| self.named(error))
+        self.try_comparison(settings).map_err(|error| self.named(error))
+    }
+
+    /// The same, with a failure that is not yet [named](Self::named).
+    pub fn try_comparison(&self, settings: &Settings) -> hmm_metric::Result<Comparison<'_>> {
+        match &self.measured {
+            Some(measured) => measured.comparison(self, settings),
+            None => Comparison::new(self.hmms(), settings),
+        }
     }
 
     /// A failure of a comparison, with the models called by their names.

@@ -16,6 +16,7 @@ mod file;
 mod fitting;
 mod htk;
 mod load;
+mod measured;
 mod summary;
 
 use std::collections::HashMap;

@@ -25,11 +25,12 @@ pub(super) struct Checkpoint<'a> {
 impl<'a> Checkpoint<'a> {
     pub fn new(path: &'a Path, trainer: &Trainer) -> Self {
         let mut hasher = DefaultHasher::new();
-        let Trainer { examples, lexicon, units, front_end, seed, hybrid } = trainer;
+        let Trainer { examples, lexicon, units, front_end, seed, hybrid, .. } = trainer;
         let settings = format!(
-            "{:?} {:?} {units:?} {seed} {hybrid}",
+            "{:?} {:?} {units:?} {seed} {}",
             lexicon.words(),
-            front_end.map(|own| own.settings())
+            front_end.map(|own| own.settings()),
+            hybrid.is_some()
         );
         (env!("CARGO_PKG_VERSION"), settings).hash(&mut hasher);
         for Example { frames, words, speaker, copy_of } in *examples {

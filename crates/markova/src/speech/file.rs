@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hmm_speech::SpeechModel;
-use hybrid::{Hybrid, Mlp, Priors, Window};
+use hybrid::{Hybrid, Priors, Window};
 use serde::{Deserialize, Serialize};
 
 use super::SpeechRecogniser;
@@ -11,7 +11,7 @@ use super::checkpoint::Unfinished;
 use crate::Result;
 use crate::container::{Container, Contents, Fault};
 
-const FILE: Container = Container { kind: "speech recogniser", version: 1 };
+const FILE: Container = Container { kind: "speech recogniser", version: 2 };
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,12 +19,15 @@ struct Description<M> {
     version: u32,
     model: M,
     #[serde(skip_serializing_if = "Option::is_none")]
+    hybrid: Option<hybrid::Description>,
+    /// What version 1 has in its place.
+    #[serde(skip_serializing)]
     mlp: Option<MlpDescription>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unfinished: Option<Unfinished>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct MlpDescription {
     window: Window,
@@ -55,25 +58,18 @@ impl SpeechRecogniser {
 }
 
 pub(super) fn save(model: &SpeechModel, unfinished: Option<Unfinished>, path: &Path) -> Result<()> {
-    let layers = model.network.iter().flat_map(|own| own.estimator().network().layers());
-    let layers: Vec<_> = layers.collect();
-    let mlp = model.network.as_ref().map(|hybrid| MlpDescription {
-        window: hybrid.estimator().window(),
-        layers: layers.len(),
-        priors: hybrid.priors().clone(),
-    });
-    let bytes = FILE.write(&Description { version: FILE.version, model, mlp, unfinished }, &layers);
+    let (hybrid, layers) = model.network.as_ref().map(Hybrid::to_parts).unzip();
+    let description = Description { version: FILE.version, model, hybrid, mlp: None, unfinished };
+    let bytes = FILE.write(&description, &layers.unwrap_or_default());
     Ok(hmm_io::write_atomically(path, |file| file.write_all(&bytes))?)
 }
 
 pub(super) fn open(name: &Path, bytes: &[u8]) -> Result<(SpeechModel, Option<Unfinished>)> {
     FILE.read(name, bytes, |contents: &Contents| -> Result<_, Fault> {
-        let Description::<SpeechModel> { mut model, mlp, unfinished, .. } =
+        let Description::<SpeechModel> { mut model, hybrid, mlp, unfinished, .. } =
             contents.description()?;
-        if let Some(MlpDescription { window, layers, priors }) = mlp {
-            model.network =
-                Some(Hybrid::new(Mlp::new(window, contents.network(layers)?)?, priors)?);
-        }
+        let old = mlp.map(|own| contents.perceptron(own.window, own.layers, own.priors));
+        model.network = hybrid.map(|own| contents.hybrid(own)).or(old).transpose()?;
         model.check()?;
         Ok((model, unfinished))
     })

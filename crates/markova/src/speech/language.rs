@@ -1,11 +1,11 @@
 //! Choosing a language model, and turning a file of one into a grammar.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hmm_io::speech::{Arpa, LanguageModel, Ngrams, Successors, WordNetwork};
 use hmm_speech::{Grammar, Link, NGrams};
 
-use super::{SpeechRecogniser, refuse, some_of};
+use super::{SpeechRecogniser, Words, refuse, some_of};
 use crate::Result;
 
 /// What can be said.
@@ -23,25 +23,31 @@ pub enum Language {
 }
 
 impl SpeechRecogniser {
+    /// As [`Words::grammar`].
+    pub fn grammar(&self, language: &Language) -> Result<(Grammar, Option<String>)> {
+        self.words().grammar(language)
+    }
+}
+
+impl Words<'_> {
     /// The grammar, and a note if it has words that the lexicon lacks, which cannot be recognised.
     pub fn grammar(&self, language: &Language) -> Result<(Grammar, Option<String>)> {
-        let lexicon = &self.model.lexicon;
+        let lexicon = self.lexicon;
         let spoken = lexicon.words().iter().filter(|word| !word.text().is_empty());
         let spoken: Vec<_> = spoken.map(|word| &word.name).collect();
         let path = match language {
-            Language::Own => return Ok((self.model.n_grams.grammar(lexicon)?, None)),
+            _ if spoken.is_empty() && *language != Language::Own => {
+                return refuse(
+                    "there are no words to choose from; give a lexicon, or a list of words that the tokens can spell",
+                );
+            }
+            Language::Own if spoken.is_empty() => return Ok((Grammar::word_loop(&spoken), None)),
+            Language::Own => return Ok((self.n_grams.grammar(lexicon)?, None)),
             Language::Loop => return Ok((Grammar::word_loop(&spoken), None)),
             Language::OneWord => return Ok((Grammar::one_of(&spoken), None)),
             Language::File(path) => path,
         };
-        let grammar = match LanguageModel::read(path)? {
-            LanguageModel::Arpa(arpa) => n_gram(arpa),
-            LanguageModel::Network(network) => word_network(&network),
-            LanguageModel::Pairs(rows) => Ok(word_pairs(&rows)),
-            LanguageModel::Words(words) => Ok(Grammar::one_of(&words)),
-        };
-        let grammar =
-            grammar.map_err(|error| hmm_io::Error::new(error.to_string()).in_file(path))?;
+        let grammar = read(path)?;
         let words = grammar
             .words()
             .iter()
@@ -57,6 +63,17 @@ impl SpeechRecogniser {
         let note = (!unknown.is_empty()).then_some(note);
         Ok((grammar, note))
     }
+}
+
+/// The grammar in a file.
+pub(super) fn read(path: &Path) -> Result<Grammar> {
+    let grammar = match LanguageModel::read(path)? {
+        LanguageModel::Arpa(arpa) => n_gram(arpa),
+        LanguageModel::Network(network) => word_network(&network),
+        LanguageModel::Pairs(rows) => Ok(word_pairs(&rows)),
+        LanguageModel::Words(words) => Ok(Grammar::one_of(&words)),
+    };
+    Ok(grammar.map_err(|error| hmm_io::Error::new(error.to_string()).in_file(path))?)
 }
 
 fn n_gram(Arpa { vocabulary, orders }: Arpa) -> hmm_core::Result<Grammar> {

@@ -103,15 +103,21 @@ pub fn apply_rules(lexicon: &mut Lexicon, path: impl AsRef<Path>) -> Result<()> 
 impl SpeechRecogniser {
     /// Adds a dictionary's words and pronunciations, which must be in the recogniser's own phones.
     pub fn with_words(mut self, dictionary: impl AsRef<Path>) -> Result<Self> {
-        let known = self.model.lexicon.phones().len();
-        add_entries(&mut self.model.lexicon, &read_dictionary(&dictionary)?)?;
-        match &self.model.lexicon.phones()[known..] {
-            [] => Ok(self),
-            new => refuse(format!(
-                "{}: the recogniser has no model for the phones {}",
-                dictionary.as_ref().display(),
-                some_of(new.iter())
-            )),
-        }
+        extend(&mut self.model.lexicon, dictionary.as_ref())?;
+        Ok(self)
+    }
+}
+
+/// Adds a dictionary that has no phone but the lexicon's.
+pub(super) fn extend(lexicon: &mut Lexicon, dictionary: &Path) -> Result<()> {
+    let known = lexicon.phones().len();
+    add_entries(lexicon, &read_dictionary(dictionary)?)?;
+    match &lexicon.phones()[known..] {
+        [] => Ok(()),
+        new => refuse(format!(
+            "{}: the recogniser has no model for the phones {}",
+            dictionary.display(),
+            some_of(new.iter())
+        )),
     }
 }

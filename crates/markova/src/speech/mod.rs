@@ -22,22 +22,29 @@
 mod checkpoint;
 mod examples;
 mod file;
+mod frame_labels;
 mod htk;
 mod language;
 mod lexicon;
 mod listen;
 mod recording;
+mod scores;
 mod summary;
+mod tokens;
 mod train;
 mod transcript;
+mod units;
+mod words;
 
 pub use hmm_speech::*;
 pub use language::Language;
 pub use lexicon::{Vocabulary, apply_rules, read_lexicon};
-pub use listen::Reading;
+pub use scores::ScoreDecoder;
 pub use summary::SpeechSummary;
+pub use tokens::read_tokens;
 pub use train::{Event, SpeechSettings};
 pub use transcript::add_transcripts;
+pub use words::{Reading, Words};
 
 /// A [`SpeechModel`] whose parts fit together, working on files.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +62,19 @@ impl SpeechRecogniser {
     /// Its parts.
     pub fn model(&self) -> &SpeechModel {
         &self.model
+    }
+
+    /// Its words.
+    pub fn words(&self) -> Words<'_> {
+        let SpeechModel { lexicon, n_grams, weights, .. } = &self.model;
+        Words { lexicon, n_grams, weights: *weights }
+    }
+
+    /// The hybrid with other priors: one for each tied state.
+    pub fn with_priors(mut self, priors: hybrid::Priors) -> crate::Result<Self> {
+        let network = self.model.network.ok_or_else(crate::priors::no_network)?;
+        self.model.network = Some(network.with_priors(priors)?);
+        Ok(self)
     }
 }
 

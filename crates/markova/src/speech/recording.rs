@@ -9,7 +9,7 @@ use ndarray::{Array2, s};
 use crate::Result;
 
 /// The seconds between frames that another program made, if their file does not say.
-const USUAL_SHIFT: f64 = 0.01;
+pub(super) const USUAL_SHIFT: f64 = 0.01;
 
 pub(super) struct Recording {
     pub frames: Array2<f32>,

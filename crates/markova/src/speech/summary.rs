@@ -1,20 +1,22 @@
-//! Describing a speech recogniser, and its units as models for the distance.
+//! A speech recogniser in figures.
 
-use gmm::{Component, Mixtures};
-use hmm_core::{DensityId, Hmm};
-use hmm_speech::{Phone, Tree, Weights};
+use hmm_core::DensityId;
+use hmm_speech::Weights;
 use serde::Serialize;
 
 use super::SpeechRecogniser;
-use crate::Result;
-use crate::recogniser::Estimator;
-use crate::set::{Member, ModelSet};
+use crate::recogniser::{Estimator, estimator};
 
 /// The sizes of a speech recogniser.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SpeechSummary {
-    /// What scores the frames.
+    /// What scores the frames: the first of `estimators`.
     pub estimator: Estimator,
+    /// All that do.
+    pub estimators: Vec<Estimator>,
+    /// The same in words, with the networks' widths.
+    #[serde(skip)]
+    pub described: Vec<String>,
     /// The sample rate at which it listens, unless it takes another program's features.
     pub rate: Option<u32>,
     /// The words that it knows.
@@ -25,7 +27,7 @@ pub struct SpeechSummary {
     pub tied_states: usize,
     /// The Gaussians of those.
     pub gaussians: usize,
-    /// The widths of its network, if it has one.
+    /// The widths of its first network, if it has one.
     pub layers: Vec<usize>,
     /// Whether it was trained speaker-adaptively.
     pub speaker_adaptive: bool,
@@ -40,7 +42,6 @@ pub struct SpeechSummary {
 impl SpeechSummary {
     /// Headings and their texts, for people.
     pub fn rows(&self) -> Vec<(&'static str, String)> {
-        let widths: Vec<_> = self.layers.iter().map(usize::to_string).collect();
         let speakers = match (self.adapted, self.speaker_adaptive) {
             (true, _) => "adapted to one",
             (false, true) => "any; trained to adapt to each",
@@ -61,14 +62,7 @@ impl SpeechSummary {
                     self.units, self.tied_states, self.gaussians
                 ),
             ),
-            (
-                "estimator",
-                if widths.is_empty() {
-                    "mixtures".into()
-                } else {
-                    format!("network {}", widths.join("-"))
-                },
-            ),
+            ("estimator", self.described.join(" + ")),
             ("speakers", speakers.into()),
             (
                 "language model",
@@ -89,8 +83,11 @@ impl SpeechRecogniser {
     pub fn summary(&self) -> SpeechSummary {
         let model = &self.model;
         let (tied_states, network) = (model.phones.densities(), model.network.as_ref());
+        let (estimators, described) = estimator::described(network);
         SpeechSummary {
-            estimator: network.map_or(Estimator::Gmm, |_| Estimator::Mlp),
+            estimator: estimators[0],
+            estimators,
+            described,
             rate: model.front_end.as_ref().map(|front_end| front_end.settings().rate),
             words: model.lexicon.words().len(),
             units: model.phones.all().len(),
@@ -98,29 +95,11 @@ impl SpeechRecogniser {
             gaussians: (0..tied_states)
                 .map(|at| model.mixtures.component_count(DensityId::new(at)))
                 .sum(),
-            layers: network.map_or_else(Vec::new, |own| own.estimator().network().widths()),
+            layers: estimator::widths(network),
             speaker_adaptive: model.adaptive_mixtures.is_some(),
             adapted: model.speaker.is_some(),
             single_words: model.n_grams.are_single_words(),
             weights: model.weights,
         }
-    }
-
-    /// A model of mixtures for each unit. A state's density is the mean of those that it has in
-    /// different contexts. Each recogniser has features of its own, so compare within one.
-    pub fn units(&self) -> Result<ModelSet> {
-        let pooled = |tree: &Tree| {
-            let share = 1.0 / tree.leaves().count() as f64;
-            let components = tree.leaves().flat_map(|leaf| self.model.mixtures.components(leaf));
-            components.map(|one| Component { weight: one.weight * share, ..one }).collect()
-        };
-        let member = |Phone { name, automaton, trees }: &Phone| {
-            let mixtures = Mixtures::new(trees.iter().map(pooled).collect())?;
-            Ok(Member::new(
-                name,
-                Hmm::new(automaton.clone(), hmm_emissions::Family::from(mixtures))?,
-            ))
-        };
-        Ok(ModelSet { members: self.model.phones.all().iter().map(member).collect::<Result<_>>()? })
     }
 }

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use hmm_io::speech::{AudioReader, Corpus, Signal, Utterance};
 use hmm_speech::features::FrontEnd;
-use hmm_speech::{Lexicon, SpeechModel, Stage, Trainer, Units, WordId};
+use hmm_speech::{Lexicon, Phone, SpeechModel, Stage, Trainer, Units, WordId};
+use hybrid::{Design, Kind};
 use rayon::prelude::*;
 
 use super::checkpoint::Checkpoint;
 use super::examples::examples;
-use super::{SpeechRecogniser, Vocabulary, refuse, some_of, transcript};
+use super::{SpeechRecogniser, Vocabulary, frame_labels, refuse, some_of, transcript};
 use crate::Result;
-use crate::recogniser::Estimator;
+use crate::recogniser::estimator::MOST_EPOCHS;
+use crate::recogniser::{Estimator, HybridSettings};
 
 /// Speech has little above half this rate, so a higher one is converted to it.
 const HIGHEST_RATE: u32 = 16_000;
@@ -24,6 +26,14 @@ pub struct SpeechSettings {
     pub vocabulary: Vocabulary,
     /// What scores the frames.
     pub estimator: Estimator,
+    /// What else a hybrid has, and how it learns.
+    pub hybrid: HybridSettings,
+    /// The networks' passes over the data, if not as many as suit it.
+    pub epochs: Option<usize>,
+    /// A file of timed phones, or a folder of such, which the networks' first alignment obeys.
+    pub frame_labels: Option<PathBuf>,
+    /// A recogniser whose words, features and mixtures to keep, so that only networks are trained.
+    pub init: Option<SpeechRecogniser>,
     /// The seed of every random choice.
     pub seed: u64,
     /// A file in which to keep the model after each stage. If it holds one from the same data and
@@ -45,26 +55,45 @@ type Watch<'a> = &'a mut dyn FnMut(Event);
 impl SpeechRecogniser {
     /// Trains on the utterances that have transcripts. Those that cannot be used are reported.
     pub fn train(corpus: &Corpus, settings: &SpeechSettings, watch: Watch) -> Result<Self> {
-        let texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
-        let (lexicon, units) = settings.vocabulary.settle(texts)?;
-        if settings.vocabulary == Vocabulary::Auto && units == Units::Phones {
-            watch(Event::Note(
-                "most words are too rare for models of their own, so letters are the units".into(),
+        let best = Design { mixtures: true, ..Design::of(Kind::Tdnn) };
+        let design = settings.hybrid.design(settings.estimator, best)?;
+        let init = settings.init.as_ref().map(SpeechRecogniser::model);
+        if design.is_none() && (init.is_some() || settings.frame_labels.is_some()) {
+            return refuse(
+                "frame labels and a recogniser to start from are for training a network",
+            );
+        }
+        if let Some(epochs) = settings.epochs.filter(|epochs| !(1..=MOST_EPOCHS).contains(epochs)) {
+            return refuse(format!(
+                "{epochs} epochs were asked for; the range is 1 to {MOST_EPOCHS}"
             ));
         }
+        let (lexicon, units) = vocabulary(corpus, settings, watch)?;
         let usable = usable(corpus, &lexicon, watch)?;
-        let front_end = front_end(&usable)?;
+        let front_end = init.map_or_else(|| front_end(&usable), |own| Ok(own.front_end.clone()))?;
         let examples = examples(&usable, front_end.as_ref(), settings.seed)?;
+        let shift = front_end.as_ref().map_or(super::recording::USUAL_SHIFT, FrontEnd::frame_shift);
+        let labels = settings.frame_labels.as_deref();
+        let labels = labels
+            .map(|path| frame_labels::read(path, usable.iter().map(|own| own.0), &lexicon, shift));
+        let sound = |example: usize| match usable[example].0.load() {
+            Ok(Signal::Audio(audio)) => Ok((audio.samples, audio.rate)),
+            Ok(_) => {
+                Err(hmm_core::Error::InvalidData("a recording changed during training".into()))
+            }
+            Err(error) => Err(hmm_core::Error::InvalidData(error.to_string())),
+        };
         let trainer = Trainer {
-            examples: &examples,
-            lexicon: &lexicon,
-            units,
             front_end: front_end.as_ref(),
-            hybrid: settings.estimator != Estimator::Gmm,
+            hybrid: design.as_ref(),
+            epochs: settings.epochs,
+            sound: front_end.as_ref().map(|_| &sound as _),
+            labels: &labels.transpose()?.unwrap_or_default(),
             seed: settings.seed,
+            ..Trainer::new(&examples, &lexicon, units)
         };
         let checkpoint = settings.checkpoint.as_deref().map(|path| Checkpoint::new(path, &trainer));
-        let (model, too_short) = run(&trainer, checkpoint.as_ref(), watch)?;
+        let (model, too_short) = run(&trainer, init, checkpoint.as_ref(), watch)?;
         let too_short: Vec<_> =
             too_short.iter().filter_map(|&index| Some(&usable.get(index)?.0.id)).collect();
         if !too_short.is_empty() {
@@ -77,16 +106,39 @@ impl SpeechRecogniser {
     }
 }
 
+fn vocabulary(
+    corpus: &Corpus,
+    settings: &SpeechSettings,
+    watch: Watch,
+) -> Result<(Lexicon, Units)> {
+    if let Some(model) = settings.init.as_ref().map(SpeechRecogniser::model) {
+        let in_context = model.phones.all().iter().any(Phone::depends_on_context);
+        return Ok((model.lexicon.clone(), if in_context { Units::Phones } else { Units::Words }));
+    }
+    let texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
+    let (lexicon, units) = settings.vocabulary.settle(texts)?;
+    if settings.vocabulary == Vocabulary::Auto && units == Units::Phones {
+        watch(Event::Note(
+            "most words are too rare for models of their own, so letters are the units".into(),
+        ));
+    }
+    Ok((lexicon, units))
+}
+
 /// Runs the stages that are still to do, and gives the model and the examples that it left out.
 fn run(
     trainer: &Trainer,
+    init: Option<&SpeechModel>,
     checkpoint: Option<&Checkpoint>,
     watch: Watch,
 ) -> Result<(SpeechModel, Vec<usize>)> {
     let stages = trainer.stages();
     let resumed = checkpoint.map(Checkpoint::resume).transpose()?.flatten();
-    let (mut model, done) = resumed.map_or((None, 0), |(model, done)| (Some(model), done));
-    if done > 0 {
+    let given = init
+        .map(|own| (SpeechModel { speaker: None, network: None, ..own.clone() }, stages.len() - 1));
+    let (mut model, done) =
+        given.or(resumed).map_or((None, 0), |(model, done)| (Some(model), done));
+    if done > 0 && init.is_none() {
         watch(Event::Note(format!("going on after stage {done} of a training that was stopped")));
     }
     let mut too_short = Vec::new();

@@ -1,5 +1,6 @@
 //! `markova distance`: how far apart models are.
 
+mod hybrid;
 mod pair;
 mod set;
 
@@ -8,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use markova::metric::Linkage;
-use markova::set::{Content, ModelSet};
+use markova::set::Content;
 
 use crate::comparing::{CompareOptions, Subjects};
 use crate::listing::{is_json, save_json};
@@ -37,12 +38,15 @@ pub struct Arguments {
     plot: Option<PathBuf>,
     #[command(flatten)]
     compare: CompareOptions,
+    #[command(flatten)]
+    recogniser: hybrid::Options,
 }
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
-    let Arguments { inputs, output, plot, compare, .. } = &arguments;
-    destination::check(&[output.as_deref(), plot.as_deref()], &Content::files(inputs)?)?;
-    let models = compare.select(ModelSet::load(inputs)?)?;
+    let Arguments { inputs, output, plot, compare, recogniser, .. } = &arguments;
+    let files = [Content::files(inputs)?, Vec::from_iter(recogniser.frames.clone())].concat();
+    destination::check(&[output.as_deref(), plot.as_deref()], &files)?;
+    let models = compare.select(recogniser.models(inputs)?)?;
     let (count, namesakes) = (models.members.len(), models.namesakes());
     ensure!(
         count >= 2,
@@ -54,7 +58,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         "--explain needs two models; choose them with --models A,B"
     );
     plot::check_tree_map(plot.as_deref(), count)?;
-    let subjects = compare.prepare(models, 0.0, global.seed)?;
+    let subjects = recogniser.measured(compare.prepare(models, 0.0, global.seed)?, inputs)?;
     if arguments.paired {
         return set::run_paired(&subjects, &namesakes, output.as_deref(), global);
     }
@@ -65,7 +69,7 @@ fn all_pairs(subjects: &Subjects, arguments: &Arguments, global: &Global) -> Res
     let names = subjects.set.names();
     let (matrix, mut basis) = subjects.all_pairs()?;
     let heading = subjects.heading(&basis);
-    let text = if names.len() == 2 {
+    let text = if names.len() == 2 && arguments.recogniser.frames.is_none() {
         pair::describe(subjects, arguments.explain, &mut basis.fields)?
     } else {
         format!("{heading}\n\n{}", set::tables(&subjects.set, &matrix, arguments.neighbours))

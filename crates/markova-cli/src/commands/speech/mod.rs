@@ -1,6 +1,7 @@
 //! What the commands on speech share, and the speech side of `train` and `recognize`.
 
 pub mod recognize;
+pub mod scoring;
 pub mod train;
 
 use std::path::{Path, PathBuf};

@@ -8,10 +8,11 @@ use markova::io::Cell;
 use markova::io::speech::{Corpus, Label, Tier, Utterance, name_parts, write_ctm, write_mlf};
 use markova::recogniser::Confusion;
 use markova::speech::errors::{WordErrors, interval};
-use markova::speech::{Beam, Decoding, Grammar, Language, Reading, SpeechRecogniser, Weights};
+use markova::speech::{Beam, Decoding, Grammar, Language, Reading, Weights};
 use serde_json::{Value, json};
 
 use super::WordFiles;
+use super::scoring::Listener;
 use crate::commands::recognize::Arguments;
 use crate::output::{Table, print, print_json};
 use crate::{Global, confusion, destination, listing, progress};
@@ -90,9 +91,11 @@ impl Answer<'_> {
 }
 
 pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
-    let Arguments { model, data, nbest, output, plot, speech: options, .. } = arguments;
-    let (recogniser, mut corpus) = options.files.open(model, data)?;
-    let named = [model].into_iter().chain(data).chain(&options.lm);
+    let Arguments { model, data, nbest, output, plot, speech: options, scoring, .. } = arguments;
+    let (listener, mut corpus) =
+        scoring.open(&options.files, (model, data), &options.language())?;
+    let words = listener.words();
+    let named = [model].into_iter().chain(data).chain(&options.lm).chain(&scoring.priors);
     destination::check(
         &[output.as_deref(), plot.as_deref()],
         &options.files.inputs(named, &corpus),
@@ -102,20 +105,17 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     }
     let mut texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
     if let Some(first) =
-        texts.clone().next().filter(|_| !texts.any(|text| recogniser.knows_some_of(text)))
+        texts.clone().next().filter(|_| !texts.any(|text| words.knows_some_of(text)))
     {
         progress::note(format_args!(
             "nothing is scored, as no transcript or folder name, such as {first:?}, has a known word"
         ));
         corpus.utterances.iter_mut().for_each(|utterance| utterance.text = None);
     }
-    let (grammar, note) = recogniser.grammar(&options.language())?;
+    let (grammar, note) = words.grammar(&options.language())?;
     note.into_iter().for_each(progress::note);
-    let answers = recognise(
-        &recogniser,
-        &corpus,
-        &options.decoding(recogniser.model().weights, &grammar, nbest.get()),
-    )?;
+    let answers =
+        recognise(&listener, &corpus, &options.decoding(words.weights, &grammar, nbest.get()))?;
 
     plot.iter().try_for_each(|path| plot_confusions(&answers, path))?;
 
@@ -136,12 +136,12 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
 }
 
 fn recognise<'a>(
-    recogniser: &SpeechRecogniser,
+    listener: &Listener,
     corpus: &'a Corpus,
     decoding: &Decoding,
 ) -> Result<Vec<Answer<'a>>> {
     let bar = progress::bar("recognising", corpus.utterances.len() as u64);
-    let found = recogniser.recognise(corpus, decoding, &|count| bar.inc(count as u64))?;
+    let found = listener.recognise(corpus, decoding, &|count| bar.inc(count as u64))?;
     drop(bar);
     let answer = |(utterance, readings): (&'a Utterance, Vec<Reading>)| {
         if readings.is_empty() {
@@ -152,7 +152,10 @@ fn recognise<'a>(
         }
         let answer = Answer { utterance, readings, errors: None };
         Answer {
-            errors: utterance.text.as_ref().map(|truth| recogniser.errors(truth, answer.text())),
+            errors: utterance
+                .text
+                .as_ref()
+                .map(|truth| listener.words().errors(truth, answer.text())),
             ..answer
         }
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
-use markova::recogniser::Estimator;
+use markova::recogniser::Settings;
 use markova::speech::{
     Event, SpeechRecogniser, SpeechSettings, Stage, Vocabulary, apply_rules, read_lexicon,
 };
@@ -28,6 +28,13 @@ pub struct Options {
     /// Rules that add pronunciations, such as `T -> DX / AH _ ER`, one on each line
     #[arg(long, value_name = "FILE", requires = "lexicon")]
     rules: Option<PathBuf>,
+    /// Timed phones for some recordings, which the network first learns from: an MLF, a CTM, or a
+    /// folder of TextGrids or label files
+    #[arg(long, value_name = "PATH")]
+    frame_labels: Option<PathBuf>,
+    /// Keep this recogniser's words, features and mixtures, and train only the networks
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["lexicon", "units"])]
+    init: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,7 +46,10 @@ enum Units {
 impl Options {
     /// Whether any was given.
     pub fn any(&self) -> bool {
-        self.files.lexicon.is_some() || self.files.transcripts.is_some() || self.units.is_some()
+        [&self.files.lexicon, &self.files.transcripts, &self.frame_labels, &self.init]
+            .iter()
+            .any(|path| path.is_some())
+            || self.units.is_some()
     }
 
     fn vocabulary(&self) -> Result<Vocabulary> {
@@ -59,7 +69,7 @@ impl Options {
 pub fn run(
     data: &PathBuf,
     output: &Path,
-    estimator: Estimator,
+    Settings { estimator, hybrid, epochs, seed, .. }: Settings,
     options: &Options,
     global: &Global,
 ) -> Result<()> {
@@ -67,12 +77,19 @@ pub fn run(
     // A device or a pipe has no place beside it for a checkpoint.
     let checkpoint =
         (output.is_file() || !output.exists()).then(|| output.with_added_extension("checkpoint"));
-    let inputs = options.files.inputs([data].into_iter().chain(&options.rules), &corpus);
+    let inputs = options.files.inputs(
+        [data].into_iter().chain(&options.rules).chain(&options.frame_labels).chain(&options.init),
+        &corpus,
+    );
     destination::check(&[Some(output), checkpoint.as_deref()], &inputs)?;
     let settings = SpeechSettings {
         vocabulary: options.vocabulary()?,
         estimator,
-        seed: global.seed,
+        hybrid,
+        epochs,
+        frame_labels: options.frame_labels.clone(),
+        init: options.init.as_ref().map(SpeechRecogniser::load).transpose()?,
+        seed,
         checkpoint,
     };
 
