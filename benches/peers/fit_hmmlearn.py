@@ -1,19 +1,20 @@
 """A whole fit in hmmlearn's fast mode, from its own single start to its own tolerance."""
 
+from types import ModuleType
 from typing import Any
 
 from driver import inputs, report, timed
-from hmmlearn import hmm
+from hmmlearn import hmm as hmmlearn
 
 
-def main() -> None:
+def main(hmm: ModuleType = hmmlearn, **settings: Any) -> None:
     given = inputs()
     states = int(given.pop("states"))
     ((family, frames),) = given.items()
     count, length, columns = frames.shape
     rows, lengths = frames.reshape(-1, columns), [length] * count
     # Its default of ten updates would stop far from an optimum.
-    settings = {"implementation": "scaling", "n_iter": 1000, "random_state": 0}
+    settings |= {"implementation": "scaling", "n_iter": 1000, "random_state": 0}
     if family in ("categorical", "Poisson"):
         rows = rows.astype(int)
         kind = hmm.CategoricalHMM if family == "categorical" else hmm.PoissonHMM

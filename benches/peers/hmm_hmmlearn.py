@@ -1,15 +1,18 @@
 """The four classic operations in hmmlearn's fast mode."""
 
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from driver import Array, inputs, one_step, report, timed
-from hmmlearn import hmm
+from hmmlearn import hmm as hmmlearn
 
 
-def build(given: dict[str, Array], steps: int = 1) -> Any:
+def build(
+    given: dict[str, Array], steps: int = 1, hmm: ModuleType = hmmlearn, **settings: Any
+) -> Any:
     """A model with the given parameters, which a fit starts from."""
-    settings = {
+    settings |= {
         "n_components": len(given["start"]),
         "implementation": "scaling",
         "init_params": "",
@@ -32,7 +35,9 @@ def build(given: dict[str, Array], steps: int = 1) -> Any:
     else:
         full = "covariances" in given
         model = hmm.GaussianHMM(
-            covariance_type="full" if full else "diag", covars_prior=0, **settings
+            covariance_type="full" if full else "diag",
+            covars_prior=0 if hmm is hmmlearn else None,
+            **settings,
         )
         model.means_ = given["means"][:, 0]
         model.covars_ = given["covariances" if full else "variances"][:, 0]
@@ -47,15 +52,15 @@ def observations(given: dict[str, Array]) -> tuple[Array, list[int]]:
     return frames if "means" in given else frames.astype(int), [length] * count
 
 
-def main() -> None:
+def main(hmm: ModuleType = hmmlearn, **settings: Any) -> None:
     given = inputs()
-    model, data = build(given), observations(given)
+    model, data = build(given, 1, hmm, **settings), observations(given)
 
     def fit(steps: int = 1) -> Any:
-        return build(given, steps).fit(*data).transmat_
+        return build(given, steps, hmm, **settings).fit(*data).transmat_
 
     # Its mixtures run k-means first, even when every parameter is given.
-    step = one_step if isinstance(model, hmm.GMMHMM) else timed
+    step = one_step if isinstance(model, hmmlearn.GMMHMM) else timed
     report(
         {
             "forward": timed(lambda: model.score(*data), float),

@@ -58,7 +58,9 @@ class TimeDelay(nn.Module):
         self.first, self.last, width = linear(first), linear(rest[-1]), first.shape[1]
         self.middle = nn.Sequential()
         for step, matrix in enumerate(rest[:-1], 1):
-            layer = nn.Conv1d(width, width, 3, padding=step, dilation=step, padding_mode="replicate")
+            layer = nn.Conv1d(
+                width, width, 3, padding=step, dilation=step, padding_mode="replicate"
+            )
             weight = matrix[:-1].unflatten(0, (3, width)).permute(2, 1, 0)
             layer.load_state_dict({"weight": weight, "bias": matrix[-1]})
             self.middle.extend([layer, nn.ReLU()])

@@ -16,6 +16,7 @@ use crate::timing::Timing;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 #[expect(missing_docs, reason = "they are the libraries' names")]
 pub enum Peer {
+    Arch,
     Hmmlearn,
     HmmlearnRs,
     Pomegranate,
@@ -26,6 +27,8 @@ pub enum Peer {
     Kaldi,
     KaldiNativeFbank,
     Librosa,
+    /// Markova's own Python package
+    Markova,
     Numpy,
     Pandas,
     Pytorch,
@@ -76,8 +79,12 @@ impl Peers {
         for list in lists {
             eprintln!("installing benches/{list}");
             output(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+            let file = list.ends_with(".txt").then_some("-r");
             output(
-                Command::new(&python).args(["-m", "pip", "install", "-r"]).arg(in_benches(list)),
+                Command::new(&python)
+                    .args(["-m", "pip", "install"])
+                    .args(file)
+                    .arg(in_benches(list)),
             )?;
         }
         Ok(Self { chosen, python })
@@ -106,7 +113,9 @@ impl Peers {
         }
         let mut command = Command::new(&self.python);
         command.arg(in_benches(&format!("peers/{driver}.py"))).arg(inputs.path());
-        command.envs(["OMP", "OPENBLAS", "MKL"].map(|name| (format!("{name}_NUM_THREADS"), "1")));
+        command.envs(
+            ["OMP", "OPENBLAS", "MKL", "RAYON"].map(|name| (format!("{name}_NUM_THREADS"), "1")),
+        );
         command.env("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false").env("JAX_PLATFORMS", "cpu");
         // Where they are set, these hold NumPy to an older processor's speed.
         command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
@@ -127,6 +136,7 @@ impl Peer {
     fn requirements(self) -> Option<&'static str> {
         match self {
             Self::HmmlearnRs => None,
+            Self::Markova => Some(".."),
             Self::Pomegranate | Self::Dynamax | Self::Expert | Self::Pytorch => {
                 Some("peers/requirements-large.txt")
             }

@@ -25,8 +25,8 @@ pub struct Timing {
 pub struct Ours {
     /// On one thread.
     pub one_thread: Timing,
-    /// On two.
-    pub seconds_on_two: f64,
+    /// On two, if that was timed.
+    pub seconds_on_two: Option<f64>,
 }
 
 /// Holds this thread, and so every peer that it starts, to one core.
@@ -48,7 +48,7 @@ impl Clock {
     /// Times one of Markova's calls.
     pub fn ours(&self, answer: Option<f64>, mut call: impl FnMut() + Send) -> Ours {
         let one_thread = Timing { seconds: seconds(&mut call), answer };
-        Ours { one_thread, seconds_on_two: self.two_threads.install(|| seconds(call)) }
+        Ours { one_thread, seconds_on_two: Some(self.two_threads.install(|| seconds(call))) }
     }
 }
 

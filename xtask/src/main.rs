@@ -1,12 +1,12 @@
 //! Project tasks: `cargo xtask test`, `bench`, `memory` and `accuracy`.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 usage: cargo xtask TASK [ARGUMENTS]
-  test       every test; with MARKOVA_DATA set, those on real data too
+  test       every test, in Rust and Python; with MARKOVA_DATA set, those on real data too
   bench      time Markova beside its peers (see `cargo xtask bench --help`)
   memory     compare its peak memory with hmmlearn's
   accuracy   print the accuracy tables; needs MARKOVA_DATA";
@@ -33,7 +33,7 @@ fn main() -> ExitCode {
 }
 
 /// Runs the tests on this processor's best vector instructions, then again on each
-/// lesser set.
+/// lesser set, and then those of the Python package.
 fn test(arguments: &[String]) -> Result<(), String> {
     let tests = |targets: &[&str]| {
         let mut command = cargo(&["test", "--workspace"]);
@@ -45,7 +45,32 @@ fn test(arguments: &[String]) -> Result<(), String> {
     for instructions in ["avx2", "portable"] {
         run(tests(&["--tests", "--quiet"]).env("MARKOVA_SIMD", instructions))?;
     }
-    Ok(())
+    test_python(arguments)
+}
+
+/// Builds the Python package into an environment of its own, and runs its tests.
+fn test_python(arguments: &[String]) -> Result<(), String> {
+    let (environment, (folder, system)) = (
+        root().join("target/python"),
+        if cfg!(windows) { ("Scripts", "python") } else { ("bin", "python3") },
+    );
+    run(Command::new(system).args(["-m", "venv"]).arg(&environment))?;
+    let tool = |name: &str, arguments: &[&str]| {
+        let mut command = Command::new(environment.join(folder).join(name));
+        command.args(arguments).current_dir(root()).env("VIRTUAL_ENV", &environment);
+        command
+    };
+    run(&mut tool(
+        "pip",
+        &["install", "--quiet", "--requirement", "python/tests/requirements.txt"],
+    ))?;
+    run(tool("maturin", &["develop", "--quiet"])
+        .args(arguments.iter().filter(|own| *own == "--release")))?;
+    run(&mut tool("pytest", &["--quiet"]))
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 /// Runs a program of `benches`, with `markova` built beside it.
@@ -58,7 +83,7 @@ fn measure(program: &str, arguments: &[String]) -> Result<(), String> {
 
 fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.args(arguments).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    command.args(arguments).current_dir(root());
     command
 }
 

@@ -34,6 +34,6 @@ mod values;
 
 pub use component::{Component, Covariance};
 pub use fitting::{Fitted, Fitting};
-pub use learn::MixturesRule;
+pub use learn::{Beliefs, MixturesRule};
 pub use mixtures::Mixtures;
 pub use shape::{Form, Shape, Tying};

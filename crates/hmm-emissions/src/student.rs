@@ -72,6 +72,12 @@ impl StudentT {
         self.freedom
     }
 
+    /// The derivative of the log density at the location by the degrees of freedom.
+    pub fn log_peak_slope(freedom: f64) -> f64 {
+        let gaps = digamma_gap(freedom / 2.0) - digamma_gap((freedom + 1.0) / 2.0);
+        (gaps + freedom.recip().ln_1p() - freedom.recip()) / 2.0
+    }
+
     #[inline]
     fn widths(&self, x: f64) -> f64 {
         (x - self.location) * self.inverse_width

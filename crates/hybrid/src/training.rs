@@ -6,7 +6,7 @@
 use hmm_core::{Error, Result};
 use rand::Rng;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::aligned::Aligned;
 use crate::learner::Learner;
@@ -21,7 +21,7 @@ const MMI_SHARE: f64 = 0.35;
 const LOYALTY: f64 = 0.25;
 
 /// What training makes as large as it can.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Criterion {
     /// The log posterior of each frame's state on the best path: embedded Viterbi training.

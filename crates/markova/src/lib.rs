@@ -30,6 +30,7 @@ mod description;
 mod error;
 pub mod features;
 pub mod fitting;
+pub mod forecast;
 mod lending;
 mod model;
 mod observations;

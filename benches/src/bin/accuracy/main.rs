@@ -1,6 +1,7 @@
 //! Prints the accuracy tables, in Markdown, from the data under `MARKOVA_DATA`.
 
 mod confusions;
+mod forecast;
 mod hybrids;
 mod recognition;
 mod retrieval;
@@ -20,6 +21,7 @@ const TABLES: &[(&str, Table)] = &[
     ("retrieval", retrieval::print),
     ("speech", speech::print),
     ("hybrids", hybrids::print),
+    ("forecast", forecast::print),
 ];
 
 /// Prints the accuracy tables, from the data in the folder that MARKOVA_DATA names.
@@ -37,6 +39,9 @@ struct Arguments {
     /// Give each of them so many passes over the data [default: as in `train`]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
+    /// A Python that has the package `arch` [default: install it under target/peers]
+    #[arg(long)]
+    python: Option<PathBuf>,
     /// Average over the seeds from 0 to one less than this
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
     seeds: u64,

@@ -100,10 +100,19 @@ fn race(bench: &mut Bench, problem: &Problem, peer: Peer, start: Start) -> Resul
     let folder = inputs([(title.as_str(), frames.view().into_dyn()), ("states", count.view())])?;
     let theirs = bench.peers.run(peer, &format!("fit_{peer}"), &folder)?.remove("fit");
     let (sequences, length, columns) = frames.dim();
-    let mut work = format!("fit: {title}, {states} states, {sequences} × {length} × {columns}");
-    let lead = theirs.and_then(|timing| timing.answer).map(|theirs| own - theirs);
-    work.extend(lead.map(|lead| format!(" (ln L {lead:+.2})")));
-    bench.table.row(&work, &ours, theirs.map(|timing| (peer, timing)));
-    ensure!(lead.is_none_or(|lead| lead > -SLACK), "{peer} found a better fit");
+    let work = format!("fit: {title}, {states} states, {sequences} × {length} × {columns}");
+    let titled = |own: Option<f64>| {
+        let lead =
+            own.zip(theirs.and_then(|timing| timing.answer)).map(|(own, theirs)| own - theirs);
+        ensure!(lead.is_none_or(|lead| lead > -SLACK), "{peer} found a better fit");
+        Ok(lead.map_or_else(|| work.clone(), |lead| format!("{work} (ln L {lead:+.2})")))
+    };
+    bench.table.row(&titled(Some(own))?, &ours, theirs.map(|timing| (peer, timing)));
+    if peer == Peer::Hmmlearn
+        && let Some(mut python) =
+            bench.peers.run(Peer::Markova, "fit_markova", &folder)?.remove("fit")
+    {
+        bench.table.row_from_python(&titled(python.answer.take())?, Some(&python), theirs.as_ref());
+    }
     Ok(())
 }

@@ -35,11 +35,15 @@ fn compare_on(bench: &mut Bench, name: &str, shape: Shape, driven: &[Peer]) -> R
     if bench.peers.has(Peer::HmmlearnRs) {
         libraries.push((Peer::HmmlearnRs, hmmlearn_rs::timings(&workload)?));
     }
+    let python = bench.peers.run(Peer::Markova, "hmm_markova", &folder)?;
+    let hmmlearn = libraries.iter().find(|own| own.0 == Peer::Hmmlearn);
     let (task, mut ratios) = (&workload.task, Vec::new());
     for (title, operation) in Operation::ALL {
         let ours = bench.clock.ours(Some(task.answer(operation)?), || task.run(operation));
         let peers = libraries.iter().filter_map(|(peer, all)| Some((*peer, *all.get(title)?)));
         ratios.extend(bench.table.row(&format!("{name} {title}"), &ours, peers));
+        let theirs = hmmlearn.and_then(|own| own.1.get(title));
+        bench.table.row_from_python(&format!("{name} {title}"), python.get(title), theirs);
     }
     Ok(ratios)
 }

@@ -40,12 +40,29 @@ impl Table {
         println!(
             "| {work} | {} | {} | {} | {} | {} |",
             time(ours.one_thread.seconds),
-            time(ours.seconds_on_two),
+            ours.seconds_on_two.map(time).unwrap_or_default(),
             cells.next().unwrap_or_default(),
             ratio.map_or_else(String::new, |ratio| format!("{ratio:.1}x")),
             cells.collect::<Vec<_>>().join(", "),
         );
         ratio
+    }
+
+    /// Prints a row for the same work through Markova's Python package, if that was run.
+    pub fn row_from_python(
+        &mut self,
+        work: &str,
+        ours: Option<&Timing>,
+        hmmlearn: Option<&Timing>,
+    ) {
+        if let Some(&one_thread) = ours {
+            let ours = Ours { one_thread, seconds_on_two: None };
+            self.row(
+                &format!("{work}, from Python"),
+                &ours,
+                hmmlearn.map(|&own| (Peer::Hmmlearn, own)),
+            );
+        }
     }
 
     /// Prints a row that sums up the ratios of others.

@@ -1,5 +1,6 @@
 //! Expectation-maximisation.
 
+mod beliefs;
 mod clusters;
 mod contrast;
 mod rule;
@@ -7,6 +8,7 @@ mod seed;
 mod survey;
 mod update;
 
+pub use beliefs::Beliefs;
 use hmm_core::{DensityId, Emission, Error, Learn, Regularisation, Result, Sequences};
 use hmm_kernels::math::any_nan;
 use ndarray::{ArrayView2, s};

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use hmm_core::{Error, Group, Regularisation, Result};
 use ndarray::{Array1, Array2, ArrayView2};
 
+use super::Beliefs;
 use super::survey::{Survey, moments, without_zeros};
 use crate::values::{log_product, square};
 use crate::{Covariance, Form, Mixtures};
@@ -26,6 +27,7 @@ pub struct MixturesRule {
     pub(super) frozen: Vec<Group>,
     /// ln |Σ| for a covariance of the data's scale, which frees the log prior of units.
     log_volume: f64,
+    pub(super) beliefs: Option<Beliefs>,
 }
 
 impl MixturesRule {
@@ -64,7 +66,7 @@ impl MixturesRule {
         }
         let (columns, frozen) = (frames.ncols(), settings.frozen.clone());
         let floors = levelled(floors, form);
-        Ok(Self { form, columns, prior, imagined, floors, frozen, log_volume })
+        Ok(Self { form, columns, prior, imagined, floors, frozen, log_volume, beliefs: None })
     }
 
     /// This rule with `frames` imaginary frames of a given covariance as its prior, such as one
@@ -75,6 +77,12 @@ impl MixturesRule {
             _ => covariance.variances().to_vec(),
         };
         Self { prior: frames, imagined, ..self }
+    }
+
+    /// This rule with another prior in place of its own. [`log_prior`](hmm_core::Learn::log_prior)
+    /// leaves that out, so it is for [`update`](hmm_core::Learn::update) alone.
+    pub fn believing(self, beliefs: Beliefs) -> Self {
+        Self { prior: 0.0, beliefs: Some(beliefs), ..self }
     }
 
     pub(super) fn check_suits(&self, model: &Mixtures) -> Result<()> {

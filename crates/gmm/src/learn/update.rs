@@ -68,7 +68,10 @@ pub(super) fn update(model: &Mixtures, sums: &[f64], rule: &MixturesRule) -> Res
             new.share(sharers, &covariance);
         }
     }
-    new.build()
+    let Some(beliefs) = &rule.beliefs else { return new.build() };
+    let counts: Vec<_> =
+        (0..new.weights.len()).map(|k| Moments::of(gaussians, sums, k).count).collect();
+    beliefs.weighed(&new, &counts, rule)
 }
 
 /// The components that share a covariance.

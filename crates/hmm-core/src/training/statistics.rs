@@ -63,6 +63,27 @@ impl<E: Learn> Hmm<E> {
             emission.accumulate(frames, posteriors, sums)
         })
     }
+
+    /// Some statistics with imaginary frames added to the emission's, as a conjugate prior. `weights`
+    /// (frames × densities) says how much each counts.
+    pub fn imagined(
+        &self,
+        statistics: &Statistics,
+        frames: ArrayView2<f64>,
+        weights: ArrayView2<f64>,
+    ) -> Result<Statistics> {
+        let (emission, mut statistics) = (self.emission(), statistics.clone());
+        let (own, effects) =
+            (emission.sums(), self.sums(&statistics, emission.sums())?.effects.len());
+        let width = emission.columns() * (emission.lags() + 1);
+        if frames.ncols() != width || weights.dim() != (frames.nrows(), emission.densities()) {
+            return Err(foreign());
+        }
+        let end = statistics.sums.len() - effects;
+        let (frames, weights) = (frames.as_standard_layout(), weights.as_standard_layout());
+        emission.accumulate(frames.view(), weights.view(), &mut statistics.sums[end - own..end]);
+        Ok(statistics)
+    }
 }
 
 impl<E: Emission> Hmm<E> {

@@ -84,6 +84,21 @@ pub enum Stage {
     Network,
 }
 
+impl Stage {
+    /// What it does, for people.
+    pub fn task(self) -> &'static str {
+        match self {
+            Self::Monophones => "training from a flat start",
+            Self::Triphones => "training phones in context",
+            Self::Projection => "learning the features",
+            Self::Weights => "setting the language weight",
+            Self::Mixtures => "training the final mixtures",
+            Self::Contrast => "sharpening the mixtures",
+            Self::Network => "training the network",
+        }
+    }
+}
+
 /// Gives the samples of an example that is no copy, and their rate.
 pub type Sound<'a> = &'a (dyn Fn(usize) -> Result<(Vec<f32>, u32)> + Sync);
 

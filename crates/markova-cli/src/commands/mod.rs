@@ -10,6 +10,7 @@ pub mod distance;
 mod estimators;
 pub mod features;
 pub mod fit;
+pub mod forecast;
 pub mod recognize;
 pub mod sample;
 pub mod score;

@@ -1,5 +1,6 @@
 //! SVG pictures of results.
 
+mod fan;
 mod heat_map;
 pub mod series;
 mod tree_map;
@@ -7,13 +8,14 @@ mod tree_map;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use fan::fan;
 pub use heat_map::HeatMap;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 pub use tree_map::{check_tree_map, tree_map};
 
-use crate::output::printable;
+use crate::output::{printable, significant};
 
 /// A part of a picture, measured in pixels from its top left corner.
 pub type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -67,4 +69,16 @@ pub fn font(size: i32, anchor: HPos) -> TextStyle<'static> {
 /// About how wide a text is. The viewer chooses the font, so it cannot be measured.
 pub fn text_width(text: &str, size: i32) -> i32 {
     unicode_width::UnicodeWidthStr::width(text) as i32 * size * 11 / 20
+}
+
+/// The label of a tick on an axis of some span. Ticks are round numbers, at least a sixth of it apart.
+fn tick(value: f64, span: f64) -> String {
+    let decimals = (6.0 / span).log10().ceil().max(0.0) as usize;
+    match value.abs() {
+        size if size < span * 1e-6 => "0".to_owned(),
+        size if decimals > 6 || size >= 1e10 => {
+            significant(value, (size / span).log10().max(0.0) as usize + 2)
+        }
+        _ => format!("{value:.decimals$}"),
+    }
 }

@@ -13,8 +13,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::{COLOURS, Canvas, font, label, text_width};
-use crate::output::significant;
+use super::{COLOURS, Canvas, font, label, text_width, tick};
 
 const WIDTH: u32 = 1200;
 /// The heights of a line of the legend and of a panel.
@@ -118,15 +117,7 @@ impl Picture<'_> {
                 format!("{}", x - starts.take_while(|start| start <= x).last().unwrap_or(0.0))
             }
         };
-        // Ticks are round numbers, at least a sixth of the span apart.
-        let decimals = (6.0 / span).log10().ceil().max(0.0) as usize;
-        let value = |&y: &f64| match y.abs() {
-            size if size < span * 1e-6 => "0".to_owned(),
-            size if decimals > 6 || size >= 1e10 => {
-                significant(y, (size / span).log10().max(0.0) as usize + 2)
-            }
-            _ => format!("{y:.decimals$}"),
-        };
+        let value = |&y: &f64| tick(y, span);
         let mut mesh = chart.configure_mesh();
         mesh.disable_mesh()
             .x_labels(9)

@@ -1,40 +1,9 @@
 //! `train`, `recognize` and `demo`.
 
-use std::fmt::Write;
-
 use serde_json::json;
 
 use crate::folder::Folder;
-
-/// Strokes as a table: `up` rises, `down` falls, and any other label stays at 40.
-fn strokes(header: &str, takes: &[(&str, usize)]) -> String {
-    let mut table = format!("{header}\n");
-    for (take, &(label, steps)) in takes.iter().enumerate() {
-        for t in 0..steps {
-            let wobble = |rate: f64| (rate * (t + 31 * take) as f64).sin();
-            let x = match label.to_lowercase().as_str() {
-                "up" => 1.0 + t as f64,
-                "down" => -1.0 - t as f64,
-                _ => 40.0,
-            };
-            let cells = header.split(',').map(|column| match column {
-                "sequence" | "take" => format!("t{take}"),
-                "label" | "gesture" => label.to_owned(),
-                "speaker" => format!("s{}", take / 4),
-                "x" => format!("{:.3}", x + wobble(1.7) / 2.0),
-                _ => format!("{:.3}", 100.0 + wobble(2.3)),
-            });
-            writeln!(table, "{}", cells.collect::<Vec<_>>().join(",")).unwrap();
-        }
-    }
-    table
-}
-
-const HEADER: &str = "sequence,label,x,y";
-
-fn takes() -> Vec<(&'static str, usize)> {
-    (14..20).flat_map(|steps| [("up", steps), ("down", steps)]).collect()
-}
+use crate::strokes::{HEADER, strokes, takes};
 
 /// A folder with `train.csv` and the hybrid `model`.
 fn trained() -> Folder {
@@ -126,11 +95,11 @@ fn truncated_and_invalid_models_are_refused() {
     }
     folder.fails("recognize train.csv train.csv", &["train.csv:", "not a recogniser"]);
     let edits = [
-        (r#""version":1"#, r#""version":9"#, "version 9"),
+        (r#""version":2"#, r#""version":9"#, "version 9"),
         (r#""start":[1.0"#, r#""start":[2.0"#, "not a probability"),
         (r#""column":1"#, r#""column":7"#, "front end"),
         (r#""stride":1"#, r#""stride":0"#, "front end"),
-        (r#""layers":3"#, r#""layers":2"#, "priors"),
+        (r#""width":256"#, r#""width":255"#, "layer"),
         (r#""name":"down""#, r#""name":  "up""#, "different names"),
     ];
     for (old, new, cause) in edits {

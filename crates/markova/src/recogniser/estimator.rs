@@ -7,7 +7,7 @@ use hybrid::{Criterion, Design, Hybrid, Kind, Outputs};
 pub(crate) const MOST_EPOCHS: usize = 10_000;
 
 /// What gives a frame its score in each state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Estimator {

@@ -33,6 +33,18 @@ impl<'a> Labelled<'a> {
         Ok(Self { groups: Some(one_each(&self.sequences, groups, "groups")?), ..self })
     }
 
+    /// Names the columns, by which those of later files are found.
+    pub fn with_columns(self, names: Vec<String>) -> Result<Self> {
+        if names.len() != self.sequences.columns() {
+            return Err(HmmError::Columns {
+                expected: names.len(),
+                found: self.sequences.columns(),
+            }
+            .into());
+        }
+        Ok(Self { layout: Layout::named(names), ..self })
+    }
+
     /// The sequences, labels, groups and column names of a file. A column of symbols becomes one
     /// of 0 and 1 for each symbol.
     pub fn from_dataset(data: &Dataset) -> Result<Labelled<'static>> {

@@ -32,6 +32,10 @@ impl Layout {
         Self { columns, ..Self::default() }
     }
 
+    pub fn named(columns: Vec<String>) -> Self {
+        Self { columns, named: true, ..Self::default() }
+    }
+
     pub fn of(data: &Dataset, alphabets: Vec<Alphabet>) -> Self {
         Self {
             alphabets,

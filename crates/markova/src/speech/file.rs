@@ -41,6 +41,11 @@ impl SpeechRecogniser {
         save(&self.model, None, path.as_ref())
     }
 
+    /// What [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        to_bytes(&self.model, None)
+    }
+
     /// Reads and checks a file that [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_bytes(&path, &hmm_io::read_bytes(&path)?)
@@ -58,10 +63,13 @@ impl SpeechRecogniser {
 }
 
 pub(super) fn save(model: &SpeechModel, unfinished: Option<Unfinished>, path: &Path) -> Result<()> {
+    Ok(hmm_io::write_atomically(path, |file| file.write_all(&to_bytes(model, unfinished)))?)
+}
+
+fn to_bytes(model: &SpeechModel, unfinished: Option<Unfinished>) -> Vec<u8> {
     let (hybrid, layers) = model.network.as_ref().map(Hybrid::to_parts).unzip();
     let description = Description { version: FILE.version, model, hybrid, mlp: None, unfinished };
-    let bytes = FILE.write(&description, &layers.unwrap_or_default());
-    Ok(hmm_io::write_atomically(path, |file| file.write_all(&bytes))?)
+    FILE.write(&description, &layers.unwrap_or_default())
 }
 
 pub(super) fn open(name: &Path, bytes: &[u8]) -> Result<(SpeechModel, Option<Unfinished>)> {

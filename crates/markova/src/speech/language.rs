@@ -22,6 +22,18 @@ pub enum Language {
     File(PathBuf),
 }
 
+impl Language {
+    /// By a file's path, or by the name `loop` or `word` if there is no such file.
+    pub fn named(name: Option<PathBuf>) -> Self {
+        match name {
+            None => Self::Own,
+            Some(name) if name == *"loop" && !name.exists() => Self::Loop,
+            Some(name) if name == *"word" && !name.exists() => Self::OneWord,
+            Some(path) => Self::File(path),
+        }
+    }
+}
+
 impl SpeechRecogniser {
     /// As [`Words::grammar`].
     pub fn grammar(&self, language: &Language) -> Result<(Grammar, Option<String>)> {

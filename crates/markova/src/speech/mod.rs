@@ -41,7 +41,7 @@ pub use language::Language;
 pub use lexicon::{Vocabulary, apply_rules, read_lexicon};
 pub use scores::ScoreDecoder;
 pub use summary::SpeechSummary;
-pub use tokens::read_tokens;
+pub use tokens::{parse_tokens, read_tokens};
 pub use train::{Event, SpeechSettings};
 pub use transcript::add_transcripts;
 pub use words::{Reading, Words};

@@ -15,8 +15,13 @@ const FIRST_BLANKS: [&str; 3] = ["-", "_", "<eps>"];
 /// Reads a JSON object of tokens and their numbers, a JSON list, or a token on each line with or
 /// without its number. If no `blank` is named and none has a usual name, it is one more at the end.
 pub fn read_tokens(path: impl AsRef<Path>, blank: Option<&str>) -> Result<Ctc> {
+    parse_tokens(&path, &hmm_io::read_text(&path)?, blank)
+}
+
+/// As [`read_tokens`], from a file's text. The path is for messages.
+pub fn parse_tokens(path: impl AsRef<Path>, text: &str, blank: Option<&str>) -> Result<Ctc> {
     let refuse = |reason: String| hmm_io::Error::new(reason).in_file(&path);
-    let mut tokens = listed(&hmm_io::read_text(&path)?).map_err(refuse)?;
+    let mut tokens = listed(text).map_err(refuse)?;
     let usual = |(at, token): (usize, &String)| {
         BLANKS.contains(&&*token.to_lowercase()) || at == 0 && FIRST_BLANKS.contains(&&**token)
     };

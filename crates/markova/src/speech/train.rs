@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hmm_io::speech::{AudioReader, Corpus, Signal, Utterance};
+use hmm_io::speech::{Corpus, Signal, Utterance};
 use hmm_speech::features::FrontEnd;
 use hmm_speech::{Lexicon, Phone, SpeechModel, Stage, Trainer, Units, WordId};
-use hybrid::{Design, Kind};
+use hybrid::{Criterion, Design, Kind};
 use rayon::prelude::*;
 
 use super::checkpoint::Checkpoint;
@@ -55,7 +55,7 @@ type Watch<'a> = &'a mut dyn FnMut(Event);
 impl SpeechRecogniser {
     /// Trains on the utterances that have transcripts. Those that cannot be used are reported.
     pub fn train(corpus: &Corpus, settings: &SpeechSettings, watch: Watch) -> Result<Self> {
-        let best = Design { mixtures: true, ..Design::of(Kind::Tdnn) };
+        let best = Design { mixtures: true, criterion: Criterion::Mmi, ..Design::of(Kind::Tdnn) };
         let design = settings.hybrid.design(settings.estimator, best)?;
         let init = settings.init.as_ref().map(SpeechRecogniser::model);
         if design.is_none() && (init.is_some() || settings.frame_labels.is_some()) {
@@ -197,9 +197,7 @@ fn usable<'a>(
 /// The front end for the median sample rate; none, if the files hold features.
 fn front_end(usable: &[(&Utterance, Vec<WordId>)]) -> Result<Option<FrontEnd>> {
     let Signal::Audio(first) = usable[0].0.load()? else { return Ok(None) };
-    let rate = |(utterance, _): &(&Utterance, _)| {
-        AudioReader::open(&utterance.path).map_or(first.rate, |own| own.rate())
-    };
+    let rate = |(utterance, _): &(&Utterance, _)| utterance.rate().unwrap_or(first.rate);
     let mut rates: Vec<_> = usable.par_iter().map(rate).collect();
     rates.sort_unstable();
     Ok(Some(FrontEnd::at_rate(rates[(rates.len() - 1) / 2].min(HIGHEST_RATE))?))

@@ -42,6 +42,8 @@ pub(super) enum Content {
     Part(Location),
     /// An entry of an archive, which had to be read to be listed.
     Frames(Array2<f32>),
+    /// What a program handed over.
+    Held(Arc<Signal>),
 }
 
 /// What an utterance's file holds.
@@ -65,6 +67,30 @@ impl Utterance {
         Self { id: name_parts(path).0, path: path.to_owned(), ..Self::default() }
     }
 
+    /// Sound in one channel, or features, that no file holds. Its name stands for one in messages.
+    pub fn of_signal(id: String, signal: Signal) -> Self {
+        Self {
+            path: id.clone().into(),
+            id,
+            content: Content::Held(Arc::new(signal)),
+            ..Self::default()
+        }
+    }
+
+    /// Its sample rate, if it is sound.
+    pub fn rate(&self) -> Option<u32> {
+        match &self.content {
+            Content::Held(signal) => {
+                if let Signal::Audio(audio) = &**signal {
+                    Some(audio.rate)
+                } else {
+                    None
+                }
+            }
+            _ => AudioReader::open(&self.path).ok().map(|reader| reader.rate()),
+        }
+    }
+
     pub(super) fn at(location: Location) -> Self {
         let whole = Self::of_file(&location.path);
         match location {
@@ -77,6 +103,13 @@ impl Utterance {
     pub fn load(&self) -> Result<Signal> {
         let signal = match &self.content {
             Content::Frames(frames) => self.features(frames.clone(), None),
+            Content::Held(signal) => match &**signal {
+                Signal::Features { frames, shift } => self.features(frames.clone(), *shift),
+                Signal::Audio(audio) if audio.samples.iter().all(|x| x.is_finite()) => {
+                    Ok(Signal::Audio(audio.clone()))
+                }
+                Signal::Audio(_) => Err(Error::new("a sample is not a finite number")),
+            },
             Content::Part(location) => self.features_at(location),
             Content::File if self.is_features() => {
                 self.features_at(&Location { path: self.path.clone(), ..Location::default() })

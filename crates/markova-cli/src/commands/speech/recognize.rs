@@ -51,12 +51,7 @@ impl Options {
     }
 
     fn language(&self) -> Language {
-        match &self.lm {
-            None => Language::Own,
-            Some(name) if name == "loop" && !name.exists() => Language::Loop,
-            Some(name) if name == "word" && !name.exists() => Language::OneWord,
-            Some(path) => Language::File(path.clone()),
-        }
+        Language::named(self.lm.clone())
     }
 
     fn decoding<'a>(&self, usual: Weights, grammar: &'a Grammar, sentences: usize) -> Decoding<'a> {

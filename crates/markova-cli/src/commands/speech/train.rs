@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use markova::recogniser::Settings;
 use markova::speech::{
-    Event, SpeechRecogniser, SpeechSettings, Stage, Vocabulary, apply_rules, read_lexicon,
+    Event, SpeechRecogniser, SpeechSettings, Vocabulary, apply_rules, read_lexicon,
 };
 
 use super::WordFiles;
@@ -98,7 +98,7 @@ pub fn run(
         Event::Note(note) => progress::note(note),
         Event::Stage(stage, 0.0) => {
             bar.finish_and_clear();
-            bar = progress::bar(task(stage), STEPS);
+            bar = progress::bar(stage.task(), STEPS);
         }
         Event::Stage(_, share) => bar.set_position((share * STEPS as f64) as u64),
     })?;
@@ -106,16 +106,4 @@ pub fn run(
     recogniser.save(output)?;
     settings.checkpoint.iter().filter(|path| path.exists()).try_for_each(std::fs::remove_file)?;
     super::show(&recogniser, global)
-}
-
-fn task(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Monophones => "training from a flat start",
-        Stage::Triphones => "training phones in context",
-        Stage::Projection => "learning the features",
-        Stage::Weights => "setting the language weight",
-        Stage::Mixtures => "training the final mixtures",
-        Stage::Contrast => "sharpening the mixtures",
-        Stage::Network => "training the network",
-    }
 }

@@ -1,0 +1,73 @@
+"""The recognisers of labelled sequences, of speech and of another network's scores."""
+
+import json
+import pickle
+import signal
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import cross_val_score
+
+import markova
+
+
+@pytest.fixture
+def strokes(rng):
+    """Sequences of several lengths that rise (10) or fall (2)."""
+    labels = np.array([10, 2] * 9)
+    rows = [np.linspace(0, label - 6, 12 + at) for at, label in enumerate(labels)]
+    return [own[:, None] + rng.normal(0, 0.3, (len(own), 2)) for own in rows], labels
+
+
+def whistle(rng, word):
+    pitches = {"up": (400, 1000, 2200), "down": (2200, 1000, 400)}[word]
+    parts = [
+        np.sin(2 * np.pi * pitch * np.arange(rng.integers(800, 1300)) / 8000) for pitch in pitches
+    ]
+    sound = 0.3 * np.concatenate(parts)
+    return sound + rng.uniform(-0.01, 0.01, len(sound)), 8000
+
+
+def test_the_recogniser_is_a_classifier(strokes, tmp_path, command):
+    X, y = strokes
+    assert cross_val_score(markova.Recogniser("gmm"), X, y, cv=3).min() == 1
+    fitted = markova.Recogniser(epochs=20).fit(X, y)
+    assert fitted.score(X, y) == fitted.adapt(X[:6], y[:6]).score(X, y) == 1
+    assert_allclose(pickle.loads(pickle.dumps(fitted)).predict_proba(X), fitted.predict_proba(X))
+    fitted.save(tmp_path / "model")
+    np.save(tmp_path / "one.npy", X[0])
+    found = json.loads(command("recognize model one.npy --json"))
+    assert found["hypotheses"] == ["10"]
+    assert_allclose(found["confidences"], fitted.predict_proba(X[:1])[:, 1])
+    assert list(markova.load(tmp_path / "model").predict(X[:2])) == ["10", "2"]
+
+
+def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(strokes):
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        markova.Recogniser(epochs=10_000).fit(strokes[0] * 50, np.tile(strokes[1], 50))
+
+
+def test_speech_is_learnt_from_arrays(rng, tmp_path):
+    words = ["up", "down"] * 12
+    fitted = markova.SpeechRecogniser("gmm").fit([whistle(rng, word) for word in words], words)
+    fitted.save(tmp_path / "model")
+    clips = [whistle(rng, word) for word in ("down", "up")]
+    assert markova.load(tmp_path / "model").predict(clips) == ["down", "up"]
+    assert fitted.score(clips, ["down", "down"]) == 0.5
+    both = np.concatenate([sound for sound, _ in clips]), 8000
+    down, up = fitted.align([both], ["down up"])[0].words
+    assert (down.text, up.text) == ("down", "up")
+    assert abs(up.start - len(clips[0][0]) / 8000) < 0.15
+
+
+def test_logits_are_decoded_and_aligned():
+    logits = 20 * np.eye(5)[[0, 2, 2, 3, 0, 3, 1, 0, 0, 4, 2, 0]]
+    decoder = pickle.loads(pickle.dumps(markova.CTCDecoder(["<pad>", "|", "A", "L", "B"])))
+    assert decoder.decode(logits[None]) == "ALL BA"
+    words = decoder.align(logits, "All, ba!").words
+    assert [word.text for word in words] == ["All,", "ba!"]
+    assert_allclose([word[1:3] for word in words], [(0.02, 0.12), (0.18, 0.22)])
