@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ._forecast import Backtest, Forecaster
     from ._inference import Model, ScoreHMM
     from ._recogniser import Recogniser
-    from ._speech import Alignment, CTCDecoder, Reading, SpeechRecogniser, Word
+    from ._speech import Alignment, CTCDecoder, Listener, Reading, SpeechRecogniser, Word
 
 __all__ = [
     "Alignment",
@@ -23,6 +23,7 @@ __all__ = [
     "CTCDecoder",
     "Distance",
     "Forecaster",
+    "Listener",
     "Model",
     "Reading",
     "Recogniser",

@@ -130,6 +130,11 @@ class Recogniser(ClassifierMixin, Hybrid):
         best = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    def familiarity(self, X: Frames) -> Floats:
+        """How much each sequence is like its likeliest class. Below 0, it is none of the classes."""
+        check_is_fitted(self)
+        return np.array(self.recogniser_.familiarities(self._prepare(X)))
+
     def adapt(self, X: Frames, y: ArrayLike | None = None) -> Self:
         """A copy that is fitted to the source of a few sequences, with their labels or without."""
         check_is_fitted(self)

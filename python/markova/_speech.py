@@ -43,14 +43,21 @@ class Alignment(NamedTuple):
 
     words: list[Word]
     phones: list[Word]
+    #: How well the sound bears the transcript out, from 0 to 1.
+    fit: float
+    #: The words that the lexicon lacks, which are aligned as spoken noise.
+    unknown: list[str]
+    #: The starts and ends of speech that the transcript seems to lack.
+    untranscribed: list[tuple[float, float]]
 
 
 def _readings(found: Sequence[_core._Reading]) -> list[Reading]:
     return [Reading(text, share, [Word(*own) for own in words]) for text, share, words in found]
 
 
-def _alignment(tiers: Sequence[Sequence[_core._Span]]) -> Alignment:
-    return Alignment(*([Word(*own) for own in tier] for tier in tiers))
+def _alignment(found: _core._Alignment) -> Alignment:
+    words, phones = ([Word(*own) for own in tier] for tier in found[0])
+    return Alignment(words, phones, *found[1:])
 
 
 def _frames(matrix: Any) -> NDArray[np.float32]:
@@ -59,19 +66,22 @@ def _frames(matrix: Any) -> NDArray[np.float32]:
     return np.maximum(_data.floats(frames), -1e30).astype(np.float32)
 
 
+def _sound(samples: Any) -> NDArray[np.float32]:
+    """One channel, with full scale at 1."""
+    sound = _data.matrix(samples, None)
+    if sound.shape[1] > max(sound.shape[0], 2) and sound.size:
+        raise ValueError(f"sound has a row for each sample, but this has the shape {sound.shape}")
+    scale = np.iinfo(sound.dtype).max + 1 if sound.dtype.kind == "i" else 1
+    return np.asarray(sound.mean(axis=1) / scale, np.float32)
+
+
 def _source(recording: Any) -> _core._Source:
     if isinstance(recording, str | os.PathLike):
         os.stat(recording)
         return Path(recording)
     if isinstance(recording, tuple):
         samples, rate = recording
-        sound = _data.matrix(samples, None)
-        if sound.shape[1] > sound.shape[0] > 0:
-            raise ValueError(
-                f"sound has a row for each sample, but this has the shape {sound.shape}"
-            )
-        scale = np.iinfo(sound.dtype).max + 1 if sound.dtype.kind == "i" else 1
-        return (sound.mean(axis=1) / scale).astype(np.float32), int(rate)
+        return _sound(samples), int(rate)
     if np.ndim(recording) != 2:
         raise ValueError("give samples together with their rate, as (samples, rate)")
     return _frames(recording)
@@ -89,6 +99,21 @@ def _sources(X: Recordings, texts: Any, speakers: Any) -> _core._Sources:
     return list(zip(map(_source, recordings), columns[0], columns[1], strict=True))
 
 
+class Listener:
+    """Finds commands in sound that arrives block by block. `SpeechRecogniser.listen` makes one."""
+
+    def __init__(self, compiled: _core.Listener) -> None:
+        self._listener = compiled
+
+    def push(self, samples: Any) -> list[Word]:
+        """The commands that these samples complete, with their seconds since the first sample."""
+        return [Word(*own) for own in self._listener.push(_sound(samples))]
+
+    def finish(self) -> list[Word]:
+        """Those that the end of the sound completes."""
+        return [Word(*own) for own in self._listener.finish()]
+
+
 class SpeechRecogniser(Hybrid):
     """Recognises and aligns speech, and is trained from recordings and their transcripts.
 
@@ -100,6 +125,7 @@ class SpeechRecogniser(Hybrid):
     lexicon : a pronunciation dictionary. Without one, words or letters have models of their own.
     lm : a language model's file, "loop" or "word". By default, a trigram of the transcripts.
     lm_weight, word_penalty : in place of those that training sets.
+    reject : whether other words and noise get an empty text; or the least familiarity to accept.
 
     The others are those of `markova.Recogniser`.
     """
@@ -114,6 +140,7 @@ class SpeechRecogniser(Hybrid):
         lm: PathLike | None = None,
         lm_weight: float | None = None,
         word_penalty: float | None = None,
+        reject: bool | float = False,
         criterion: str | None = None,
         outputs: str = "tied",
         segmental: bool = False,
@@ -123,7 +150,7 @@ class SpeechRecogniser(Hybrid):
     ) -> None:
         self.estimator, self.lexicon, self.lm, self.lm_weight = estimator, lexicon, lm, lm_weight
         self.word_penalty, self.criterion, self.outputs = word_penalty, criterion, outputs
-        self.segmental, self.epochs = segmental, epochs
+        self.segmental, self.epochs, self.reject = segmental, epochs, reject
         self.random_state, self.verbose = random_state, verbose
 
     def fit(self, X: Recordings, y: Any = None, speakers: Any = None) -> Self:
@@ -137,7 +164,7 @@ class SpeechRecogniser(Hybrid):
     ) -> tuple[list[list[_core._Reading]], float | None]:
         check_is_fitted(self)
         search = self.lm, self.lm_weight, self.word_penalty, count
-        return self.recogniser_.recognise(sources, search, bool(self.verbose))
+        return self.recogniser_.recognise(sources, search, self._least(), bool(self.verbose))
 
     def recognise(
         self, X: Recordings, speakers: Any = None, n_best: int = 1
@@ -159,6 +186,14 @@ class SpeechRecogniser(Hybrid):
         """When each word and phone of each transcript is said."""
         check_is_fitted(self)
         return [_alignment(own) for own in self.recogniser_.align(_sources(X, y, None))]
+
+    def listen(self, rate: int, pause: float | None = None) -> Listener:
+        """A listener for sound at some sample rate. So many seconds of quiet end a command."""
+        check_is_fitted(self)
+        return Listener(_core.Listener(self.recogniser_, self.lm, rate, pause, self._least()))
+
+    def _least(self) -> float | None:
+        return (0.0 if self.reject else None) if isinstance(self.reject, bool) else self.reject
 
     def adapt(self, X: Recordings, y: Any = None) -> Self:
         """A copy that is fitted to one speaker, from up to a minute of speech."""

@@ -8,6 +8,8 @@ import threading
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from praatio import textgrid
+from scipy.io import wavfile
 from sklearn.model_selection import cross_val_score
 
 import markova
@@ -71,3 +73,41 @@ def test_logits_are_decoded_and_aligned():
     words = decoder.align(logits, "All, ba!").words
     assert [word.text for word in words] == ["All,", "ba!"]
     assert_allclose([word[1:3] for word in words], [(0.02, 0.12), (0.18, 0.22)])
+
+
+def test_a_stream_gives_the_same_commands_however_it_is_cut(rng):
+    words = ["up", "down"] * 12
+    fitted = markova.SpeechRecogniser("gmm").fit([whistle(rng, word) for word in words], words)
+    room = [rng.uniform(-0.01, 0.01, 8000) for _ in range(3)]
+    sound = np.concatenate([room[0], whistle(rng, "down")[0], room[1], whistle(rng, "up")[0]])
+    found = []
+    for blocks in (1, 97):
+        listener = fitted.listen(8000)
+        early = [own for block in np.array_split(sound, blocks) for own in listener.push(block)]
+        found.append(early + listener.finish())
+    assert found[0] == found[1]
+    assert [own.text for own in found[0]] == ["down", "up"]
+    assert fitted.set_params(reject=True).predict([(room[2], 8000), whistle(rng, "up")]) == [
+        "",
+        "up",
+    ]
+
+
+def test_praatio_opens_what_align_writes(rng, tmp_path, command):
+    words = ["up", "down"] * 12
+    markova.SpeechRecogniser("gmm").fit([whistle(rng, word) for word in words], words).save(
+        tmp_path / "model"
+    )
+    sound = np.concatenate([whistle(rng, "up")[0], np.zeros(4000), whistle(rng, "down")[0]])
+    wavfile.write(tmp_path / "talk.wav", 8000, sound.astype(np.float32))
+    seconds = len(sound) / 8000
+    given = textgrid.Textgrid(0, seconds)
+    given.addTier(textgrid.IntervalTier('A "1"', [(0, 0.6, 'Up, "x"')], 0, seconds))
+    given.addTier(textgrid.PointTier("bells", [(0.5, "ding")], 0, seconds))
+    given.addTier(textgrid.IntervalTier("B", [(0.7, seconds, "down")], 0, seconds))
+    given.save(str(tmp_path / "talk.TextGrid"), "short_textgrid", includeBlankSpaces=True)
+    command("align model talk.wav -o grids")
+    found = textgrid.openTextgrid(str(tmp_path / "grids/talk.TextGrid"), False, "error")
+    assert found.maxTimestamp == seconds
+    assert found.getTier("bells") == given.getTier("bells")
+    assert [own.label for own in found.getTier('A "1" - words').entries] == ["Up,", '"x"']

@@ -17,6 +17,7 @@
 //! # Ok::<(), hmm_core::Error>(())
 //! ```
 
+mod background;
 mod component;
 mod emission;
 mod file;
@@ -32,6 +33,7 @@ mod shape;
 mod transform;
 mod values;
 
+pub use background::Background;
 pub use component::{Component, Covariance};
 pub use fitting::{Fitted, Fitting};
 pub use learn::{Beliefs, MixturesRule};

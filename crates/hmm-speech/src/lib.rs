@@ -25,6 +25,7 @@
 //! # Ok::<(), hmm_core::Error>(())
 //! ```
 
+mod aligner;
 mod alignment;
 mod ctc;
 pub mod errors;
@@ -32,6 +33,7 @@ pub mod features;
 mod grammar;
 mod id;
 mod lexicon;
+mod live;
 mod model;
 mod network;
 mod phones;
@@ -40,11 +42,13 @@ mod sentence;
 mod training;
 mod transform;
 
+pub use aligner::{Aligner, Checked, SPOKEN_NOISE, Scores};
 pub use alignment::{AlignedPhone, AlignedWord, Alignment};
 pub use ctc::Ctc;
 pub use grammar::{Grammar, Link, NGramCounts, NGrams};
 pub use id::{PhoneId, WordId};
 pub use lexicon::{Lexicon, Pronunciation, Rewrite, Word, bare};
+pub use live::{Command, Listener, Listening};
 pub use model::{Heard, SpeechModel, Unit};
 pub use network::Weights;
 pub use phones::{Context, Phone, Phones, Place, Question, Tree};

@@ -64,6 +64,11 @@ impl Sentence {
         Ok(Self { automaton, densities, owners, parts })
     }
 
+    /// The graph of any start of those words.
+    pub(crate) fn open_ended(self) -> Result<Self> {
+        Ok(Self { automaton: self.automaton.open_ended()?, ..self })
+    }
+
     /// The automaton, and the density of each of its states.
     pub fn graph(&self) -> hybrid::Graph<'_> {
         hybrid::Graph { automaton: &self.automaton, densities: &self.densities }

@@ -44,6 +44,7 @@ enum Command {
     Sample(commands::sample::Arguments),
     Show(commands::show::Arguments),
     Align(commands::align::Arguments),
+    Listen(commands::listen::Arguments),
     Adapt(commands::adapt::Arguments),
     Forecast(Box<commands::forecast::Arguments>),
 }
@@ -64,6 +65,7 @@ impl Command {
             Self::Sample(arguments) => commands::sample::run(arguments, global),
             Self::Show(arguments) => commands::show::run(arguments, global),
             Self::Align(arguments) => commands::align::run(arguments, global),
+            Self::Listen(arguments) => commands::listen::run(arguments, global),
             Self::Adapt(arguments) => commands::adapt::run(arguments, global),
             Self::Forecast(arguments) => commands::forecast::run(*arguments, global),
         }

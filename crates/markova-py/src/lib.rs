@@ -7,6 +7,7 @@ mod build;
 mod errors;
 mod forecast;
 mod inference;
+mod listener;
 mod model;
 mod recogniser;
 mod running;
@@ -41,5 +42,6 @@ fn core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<recogniser::Recogniser>()?;
     module.add_class::<speech::SpeechRecogniser>()?;
     module.add_class::<speech::ScoreDecoder>()?;
+    module.add_class::<listener::Listener>()?;
     module.add_class::<forecast::Forecaster>()
 }

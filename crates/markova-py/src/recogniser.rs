@@ -91,6 +91,11 @@ impl Recogniser {
             .into_pyarray(py))
     }
 
+    fn familiarities(&self, py: Python, data: Data) -> Result<Vec<f64>> {
+        let data = arrays::sequences(&data)?;
+        detached(py, || Ok(self.0.familiarities(&data, &self.0.recognise(&data)?)?))
+    }
+
     fn adapted(&self, py: Python, data: Data, labels: Vec<Option<String>>) -> Result<Self> {
         let (data, labels) =
             (arrays::sequences(&data)?, labels.iter().map(Option::as_deref).collect::<Vec<_>>());

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use markova::io::speech::{Audio, Corpus, Label, Signal, Transcript, Utterance};
+use markova::io::speech::{Audio, Corpus, Label, Signal, Utterance};
 use markova::speech::errors::WordErrors;
 use markova::speech::{
-    self, Decoding, Event, Language, Reading, SpeechSettings, Vocabulary, Words,
+    self, Aligned, Decoding, Event, Language, Reading, SpeechSettings, Vocabulary, Words,
 };
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -34,8 +34,8 @@ type Sources<'py> = Vec<(Source<'py>, Option<String>, Option<String>)>;
 type Span = (String, f64, f64, Option<f64>);
 /// For each utterance, each reading's text, confidence and words.
 type Readings = Vec<Vec<(String, f64, Vec<Span>)>>;
-/// For each utterance, its words and its phones.
-type Tiers = Vec<Vec<Vec<Span>>>;
+/// For each utterance, its words and its phones, its fit, its unknown words and its untranscribed speech.
+type Tiers = Vec<(Vec<Vec<Span>>, f64, Vec<String>, Vec<(f64, f64)>)>;
 /// The language model, its weight, the word penalty, and the number of readings.
 type Search = (Option<PathBuf>, Option<f32>, Option<f32>, usize);
 
@@ -102,19 +102,26 @@ fn readings(found: Vec<Vec<Reading>>) -> Readings {
 fn align(
     py: Python,
     corpus: &Corpus,
-    align: impl Fn(&Utterance) -> markova::Result<Transcript> + Sync,
+    align: impl Fn(&Utterance) -> markova::Result<Aligned> + Sync,
 ) -> Result<Tiers> {
     watched(py, false, |pulse| {
         let tiers = |utterance| {
             pulse.beat(String::new);
-            Ok(align(utterance)?.tiers.into_iter().map(|tier| spans(tier.labels)).collect())
+            let Aligned { transcript, fit, unknown, untranscribed } = align(utterance)?;
+            let tiers = transcript.tiers.into_iter().map(|tier| spans(tier.labels)).collect();
+            Ok((
+                tiers,
+                fit,
+                unknown,
+                untranscribed.into_iter().map(|own| (own.start, own.end)).collect(),
+            ))
         };
         corpus.utterances.par_iter().map(tiers).collect::<Vec<_>>().into_iter().collect()
     })
 }
 
 #[pyclass(frozen, module = "markova._core")]
-pub struct SpeechRecogniser(speech::SpeechRecogniser);
+pub struct SpeechRecogniser(pub speech::SpeechRecogniser);
 
 #[pymethods]
 impl SpeechRecogniser {
@@ -174,11 +181,12 @@ impl SpeechRecogniser {
         py: Python,
         sources: Sources,
         search: Search,
+        least_familiarity: Option<f64>,
         verbose: bool,
     ) -> Result<(Readings, Option<f64>)> {
         let corpus = corpus(sources)?;
         let found = recognise(py, (self.0.words(), &corpus, verbose), search, |decoding, done| {
-            self.0.recognise(&corpus, decoding, done)
+            self.0.recognise_or_reject(&corpus, decoding, least_familiarity, done)
         })?;
         let errors =
             corpus.utterances.iter().zip(&found).filter_map(|(utterance, readings)| {

@@ -34,11 +34,7 @@ fn variants(arguments: &Arguments) -> Vec<(&'static str, SpeechSettings)> {
         ("mmi", Estimator::Tdnn, by(Criterion::Mmi)),
         ("segmental", Estimator::Tdnn, HybridSettings { segmental: true, ..plain }),
     ];
-    let wanted = |name: &str| {
-        name == "gmm"
-            || arguments.variants.is_empty()
-            || arguments.variants.iter().any(|own| own == name)
-    };
+    let wanted = |name: &str| name == "gmm" || arguments.wants_variant(name);
     let settings = |(name, estimator, hybrid)| {
         (name, SpeechSettings { estimator, hybrid, epochs: arguments.epochs, ..Default::default() })
     };

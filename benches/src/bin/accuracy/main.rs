@@ -1,10 +1,13 @@
 //! Prints the accuracy tables, in Markdown, from the data under `MARKOVA_DATA`.
 
+mod alignment;
+mod commands;
 mod confusions;
 mod forecast;
 mod hybrids;
 mod recognition;
 mod retrieval;
+mod scenes;
 mod speech;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +24,8 @@ const TABLES: &[(&str, Table)] = &[
     ("retrieval", retrieval::print),
     ("speech", speech::print),
     ("hybrids", hybrids::print),
+    ("alignment", alignment::print),
+    ("commands", commands::print),
     ("forecast", forecast::print),
 ];
 
@@ -33,7 +38,7 @@ struct Arguments {
     /// Only the data sets with these names [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
     only: Vec<String>,
-    /// Of the hybrids, only these and the mixtures [default: all]
+    /// For speech, only these: `gmm`, `default`, or another row of the hybrids [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
     variants: Vec<String>,
     /// Give each of them so many passes over the data [default: as in `train`]
@@ -48,6 +53,11 @@ struct Arguments {
 }
 
 impl Arguments {
+    /// Whether the user asked for an estimator or a variant of one.
+    fn wants_variant(&self, name: &str) -> bool {
+        self.variants.is_empty() || self.variants.iter().any(|own| own == name)
+    }
+
     /// Whether the user asked for a data set.
     fn wants(&self, data_set: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|name| name.eq_ignore_ascii_case(data_set))

@@ -116,3 +116,10 @@ fn same_digits() -> Result<(usize, usize)> {
     };
     Ok(((0..models.len()).filter(finds_its_digit).count(), models.len()))
 }
+
+/// The mixtures and the default hybrid, as far as the user asked for them.
+pub fn estimators(arguments: &Arguments) -> impl Iterator<Item = (&'static str, Estimator)> {
+    [("gmm", Estimator::Gmm), ("default", Estimator::Best)]
+        .into_iter()
+        .filter(|own| arguments.wants_variant(own.0))
+}

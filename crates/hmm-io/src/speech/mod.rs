@@ -23,7 +23,7 @@ use std::path::Path;
 
 pub(crate) use audio::is_audio;
 pub use audio::{Audio, AudioReader};
-pub use corpus::{Corpus, Signal, Utterance, is_speech, number_repeats};
+pub use corpus::{Corpus, Grid, Signal, Utterance, is_speech, number_repeats, write_grid};
 pub use dictionary::{Pronunciation, read_dictionary};
 pub use features::{
     Encoding, Features, HtkHeader, Layout, ParameterKind, common_width, is_features, read_features,

@@ -76,6 +76,12 @@ impl FrontEnd {
         self.settings.length() as f64 / f64::from(self.settings.rate)
     }
 
+    /// One decibel in the units of the first column, if that measures loudness.
+    pub(crate) fn decibel(&self) -> Option<f32> {
+        let scale = if self.settings.energy { 1.0 } else { (self.settings.filters as f32).sqrt() };
+        (self.settings.kind == Kind::Mfcc).then_some(scale * std::f32::consts::LN_10 / 10.0)
+    }
+
     /// A row for each whole frame of one channel's samples, whose full scale is ±1. They are
     /// resampled if `rate` is not the front end's own.
     pub fn extract(&self, samples: &[f32], rate: u32) -> Result<Array2<f32>> {

@@ -168,12 +168,55 @@ impl Lexicon {
         &self.words
     }
 
-    /// The word of this name.
+    /// The word of this name, or of as much of it as is left when the least punctuation is stripped.
     pub fn find(&self, name: &str) -> Option<WordId> {
+        /// A word's own spelling may have so many marks on a side that are then also punctuation.
+        const OWN_MARKS: usize = 2;
         let find = |name: &str| {
             self.word_ids.get(name).or_else(|| self.caseless_ids.get(&caseless(name))).copied()
         };
-        find(name).or_else(|| find(&bare(name)))
+        let stripped = || {
+            let start = name.len() - name.trim_start_matches(is_punctuation).len();
+            let end = name.trim_end_matches(is_punctuation).len().max(start);
+            let before = name[..start].char_indices().rev().take(OWN_MARKS).map(|(at, _)| at);
+            let after = name[end..]
+                .char_indices()
+                .take(OWN_MARKS)
+                .map(|(at, own)| end + at + own.len_utf8());
+            let parts = before
+                .chain([start])
+                .flat_map(|start| after.clone().chain([end]).map(move |end| &name[start..end]));
+            parts
+                .filter_map(|part| Some((part.len(), find(part)?)))
+                .max_by_key(|own| own.0)
+                .map(|own| own.1)
+        };
+        find(name).or_else(stripped)
+    }
+
+    /// A lexicon of just some words, in which `None` is a word of one further phone; the id that each
+    /// of its words has here; and those words by their ids in it.
+    pub(crate) fn excerpt(
+        &self,
+        words: &[Option<WordId>],
+        phone: PhoneId,
+    ) -> Result<(Self, Vec<WordId>, Vec<WordId>)> {
+        let (mut small, mut originals) = (Self::with_phones(&self.phones), Vec::new());
+        small.phones.push(String::new());
+        let pronunciations =
+            vec![Pronunciation { phones: vec![phone], weight: 1.0, after: None, before: None }];
+        // No word of a transcript holds a line end.
+        let unknown = Word { name: "\n".into(), output: None, pronunciations };
+        let add = |word: &Option<WordId>| {
+            let id = small.insert(word.map_or(&unknown, |word| &self[word]).clone())?;
+            originals.extend(
+                (id.index() == originals.len())
+                    .then(|| word.unwrap_or(WordId::new(self.words.len()))),
+            );
+            Ok(id)
+        };
+        let words = words.iter().map(add).collect::<Result<_>>()?;
+        Ok((small, originals, words))
     }
 
     /// Sets the weights from how often each word's pronunciations were chosen, given as pairs of a
@@ -192,12 +235,15 @@ impl Lexicon {
 /// A word with its accents composed, and without the punctuation around it. One in brackets names
 /// a noise, and keeps them.
 pub fn bare(token: &str) -> String {
-    let is_punctuation = |c: char| ".,;:!?\"'()-–—…“”„‘’«»¿¡".contains(c);
     token.trim_matches(is_punctuation).replace('’', "'").nfc().collect()
 }
 
+fn is_punctuation(c: char) -> bool {
+    ".,;:!?\"'()-–—…“”„‘’«»‹›¿¡。、，！？".contains(c)
+}
+
 fn caseless(name: &str) -> String {
-    name.to_lowercase().nfc().collect()
+    name.to_lowercase().replace('’', "'").nfc().collect()
 }
 
 impl std::ops::Index<WordId> for Lexicon {

@@ -1,26 +1,32 @@
 //! A whole recogniser of speech: its transforms, its phones and their densities, and its words.
 
 mod adapt;
+mod familiar;
 mod recognise;
 mod units;
 
 pub(crate) use adapt::Adapter;
-use gmm::Mixtures;
+pub(crate) use familiar::Evidence;
+use gmm::{Background, Mixtures};
 use hmm_core::{DensityId, Emission, Error, GivenScores, Parametric, Result};
 use hybrid::Hybrid;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
 pub use recognise::Heard;
 use serde::{Deserialize, Serialize};
 pub use units::Unit;
 
 use crate::features::FrontEnd;
 use crate::{
-    Affine, Alignment, Lexicon, NGramCounts, Normaliser, Phones, Projection, Sentence, Weights,
-    WordId,
+    Affine, Aligner, Alignment, Checked, Lexicon, NGramCounts, Normaliser, Phones, Projection,
+    Sentence, Weights, WordId,
 };
 
 /// Frames that mixtures score at once for the decoder.
 const BLOCK: usize = 64;
+/// A part of a long recording is scored in pieces of so many frames, each with so many more on each
+/// side for a network to see.
+const PIECES: (usize, usize) = (1000, 30);
 
 /// Everything that recognition and alignment need. [`check`](Self::check) says whether the parts
 /// fit together, which the other methods take for granted.
@@ -46,6 +52,9 @@ pub struct SpeechModel {
     /// Networks that score frames in place of either, or beside it. They are saved apart.
     #[serde(skip)]
     pub network: Option<Hybrid>,
+    /// What any speech sounds like, for rejecting what is none of the words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<Background>,
     /// The words.
     pub lexicon: Lexicon,
     /// The counts for the default language model.
@@ -80,6 +89,7 @@ impl SpeechModel {
         };
         let fault = if self.front_end.as_ref().is_some_and(|own| own.width() != self.columns)
             || self.normaliser.as_ref().is_some_and(|own| own.columns() != Some(self.columns))
+            || self.background.as_ref().is_some_and(|own| !own.fits(width))
             || self.projection.width(self.columns) != Some(width)
             || self
                 .speaker
@@ -107,6 +117,41 @@ impl SpeechModel {
     /// The best path of the front end's frames through some words, or `None` if they are too few.
     pub fn align(&self, frames: ArrayView2<f32>, words: &[WordId]) -> Result<Option<Alignment>> {
         self.align_prepared(&self.prepare(frames)?, words)
+    }
+
+    /// As [`align`](Self::align), by an [`Aligner`]: for any length, and with `None` for an unknown word.
+    pub fn align_checked(
+        &self,
+        frames: ArrayView2<f32>,
+        words: &[Option<WordId>],
+    ) -> Result<Option<Checked>> {
+        let all = self.prepare(frames)?;
+        let piece = |rows: std::ops::Range<usize>| {
+            let wider =
+                rows.start.saturating_sub(PIECES.1)..frames.nrows().min(rows.end + PIECES.1);
+            let part =
+                Prepared { frames: all.frames.slice(s![wider.clone(), ..]).to_owned(), ..all };
+            let scores = match self.network_scores(&part)? {
+                Some(scores) => scores,
+                None => {
+                    self.mixtures_for(&part).log_densities(part.frames.mapv(f64::from).view())?
+                }
+            };
+            Ok(scores.slice_move(s![rows.start - wider.start..rows.end - wider.start, ..]))
+        };
+        let scores = |rows: std::ops::Range<usize>| {
+            let starts = rows.clone().into_par_iter().step_by(PIECES.0);
+            let pieces = starts
+                .map(|start| piece(start..rows.end.min(start + PIECES.0)))
+                .collect::<Result<Vec<_>>>()?;
+            let mut scores = Array2::zeros((rows.len(), self.mixtures.densities()));
+            scores
+                .axis_chunks_iter_mut(Axis(0), PIECES.0)
+                .zip(pieces)
+                .for_each(|(mut rows, own)| rows.assign(&own));
+            Ok(scores)
+        };
+        Aligner::new(&self.phones, &self.lexicon, words)?.align(frames.nrows(), &scores)
     }
 
     pub(crate) fn align_prepared(
@@ -183,7 +228,7 @@ impl SpeechModel {
         let mixtures = self.mixtures_for(prepared);
         let mut scores = Array2::zeros((BLOCK, mixtures.densities()));
         prepared.frames.axis_chunks_iter(Axis(0), BLOCK).try_for_each(|block| {
-            let mut scores = scores.slice_mut(ndarray::s![..block.nrows(), ..]);
+            let mut scores = scores.slice_mut(s![..block.nrows(), ..]);
             mixtures.log_scores(block.mapv(f64::from).view(), scores.view_mut());
             sink(scores.view())
         })

@@ -8,7 +8,7 @@ use hmm_core::{DensityId, Error, Result, StateId};
 
 use super::session::Session;
 use super::{Example, Trainer, Units, topology};
-use crate::features::{FrontEnd, Kind};
+use crate::features::FrontEnd;
 use crate::{
     AlignedPhone, AlignedWord, Alignment, Lexicon, Normaliser, Phone, PhoneId, Phones, Projection,
     SpeechModel, Weights,
@@ -31,7 +31,7 @@ pub(super) fn begin<'a>(trainer: &'a Trainer<'a>, members: Vec<usize>) -> Result
     let columns = check(trainer, &examples)?;
     let originals = examples.iter().filter(|example| example.copy_of.is_none());
     let frames: Vec<_> = originals.map(|example| example.frames.view()).collect();
-    let normaliser = Normaliser::fit(&frames, trainer.front_end.and_then(decibel));
+    let normaliser = Normaliser::fit(&frames, trainer.front_end.and_then(FrontEnd::decibel));
     let speech: Vec<_> = examples.iter().map(|example| speech(example, &normaliser)).collect();
 
     let mut lexicon = trainer.lexicon.clone();
@@ -48,6 +48,7 @@ pub(super) fn begin<'a>(trainer: &'a Trainer<'a>, members: Vec<usize>) -> Result
         phones,
         adaptive_mixtures: None,
         network: None,
+        background: None,
         lexicon,
         n_grams: trainer.n_grams(members.iter().copied()),
         weights: USUAL_WEIGHTS,
@@ -75,13 +76,6 @@ fn check(trainer: &Trainer, examples: &[&Example]) -> Result<usize> {
         Some(found) => Err(Error::Columns { expected, found }),
         None => Ok(expected),
     }
-}
-
-/// One decibel in the units of the first column, if that measures loudness.
-fn decibel(front_end: &FrontEnd) -> Option<f32> {
-    let settings = front_end.settings();
-    let scale = if settings.energy { 1.0 } else { (settings.filters as f32).sqrt() };
-    (settings.kind == Kind::Mfcc).then_some(scale * std::f32::consts::LN_10 / 10.0)
 }
 
 fn speech(example: &Example, normaliser: &Normaliser) -> Range<usize> {

@@ -3,6 +3,7 @@
 //! Every stage alternates two steps: align the utterances to their transcripts, and fit the
 //! densities to the frames that they were given.
 
+mod background;
 mod contrast;
 mod densities;
 mod distortion;
@@ -198,6 +199,9 @@ impl<'a> Trainer<'a> {
                 let missing = || Error::Unsupported("a network needs a design".into());
                 network::train(&mut session, self.hybrid.ok_or_else(missing)?, &held_out, watch)?;
             }
+        }
+        if self.stages().last() == Some(&stage) {
+            session.model.background = background::learn(&session)?;
         }
         Ok(session.finish())
     }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1, s};
 use serde::{Deserialize, Serialize};
 
 /// A frame within this many decibels of the peak is loud.
@@ -15,6 +15,9 @@ const LOUD_DECIBELS: f32 = 25.0;
 const PRIOR_FRAMES: f32 = 100.0;
 /// The peak is the highest mean loudness of this many frames, so a click does not set it.
 const PEAK_FRAMES: usize = 5;
+/// Voices and gains change within more frames than the first number. Each block of as many as the
+/// second is then normalised by what lies within the third of it.
+const LOCAL: (usize, usize, usize) = (3000, 50, 150);
 
 /// Mean and variance normalisation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,6 +71,24 @@ impl Normaliser {
 
     /// The normalised frames of an utterance.
     pub fn apply(&self, frames: ArrayView2<f32>) -> Array2<f32> {
+        if frames.nrows() <= LOCAL.0 {
+            return self.apply_to_all(frames);
+        }
+        let mut all = Array2::zeros(frames.dim());
+        for (start, mut block) in
+            (0..).step_by(LOCAL.1).zip(all.axis_chunks_iter_mut(Axis(0), LOCAL.1))
+        {
+            let start: usize = start;
+            let (first, end) =
+                (start.saturating_sub(LOCAL.2), frames.nrows().min(start + LOCAL.1 + LOCAL.2));
+            let near = self.apply_to_all(frames.slice(s![first..end, ..]));
+            let rows = start - first..start - first + block.nrows();
+            block.assign(&near.slice(s![rows, ..]));
+        }
+        all
+    }
+
+    fn apply_to_all(&self, frames: ArrayView2<f32>) -> Array2<f32> {
         let (centred, loud) = (self.levelled(frames) - aview1(&self.means), self.loud(frames));
         let mut own = centred.select(Axis(0), &loud).sum_axis(Axis(0))
             / (loud.len() as f32 + self.prior_frames);

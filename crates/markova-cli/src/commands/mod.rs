@@ -11,6 +11,7 @@ mod estimators;
 pub mod features;
 pub mod fit;
 pub mod forecast;
+pub mod listen;
 pub mod recognize;
 pub mod sample;
 pub mod score;

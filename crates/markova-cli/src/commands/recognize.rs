@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use markova::io::{Column, Dataset};
 use markova::recogniser::{Candidate, Confusion, Recogniser};
@@ -12,8 +12,11 @@ use serde_json::{Value, json};
 
 use super::speech;
 use crate::data::DataOptions;
-use crate::output::{Table, print, print_json};
+use crate::output::{Table, json_number, print, print_json};
 use crate::{Global, confusion, destination, listing, progress};
+
+/// How a score names what is none of the classes.
+const NONE: &str = "(none of these)";
 
 /// Name the class of each sequence, or the words of each recording
 ///
@@ -35,6 +38,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.svg", value_parser = crate::plot::svg_path)]
     pub(super) plot: Option<PathBuf>,
     #[command(flatten)]
+    pub(super) rejection: Rejection,
+    #[command(flatten)]
     reading: DataOptions,
     #[command(flatten)]
     pub(super) speech: speech::recognize::Options,
@@ -42,15 +47,40 @@ pub struct Arguments {
     pub(super) scoring: speech::scoring::Scoring,
 }
 
+#[derive(Args)]
+#[group(skip)]
+pub struct Rejection {
+    /// Answer "none of these" for what is none of the known classes or words
+    #[arg(long)]
+    reject: bool,
+    /// Reject what is less familiar than this: 0 is --reject, and 1 a usual training example
+    #[arg(long, value_name = "LEVEL", allow_negative_numbers = true, value_parser = level)]
+    reject_below: Option<f64>,
+}
+
+fn level(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|level: &f64| !level.is_nan()).context("give a number, such as 0.2")
+}
+
+impl Rejection {
+    /// The least familiarity that is accepted, if anything is to be rejected.
+    pub fn least(&self) -> Option<f64> {
+        self.reject_below.or(self.reject.then_some(0.0))
+    }
+}
+
 /// What was found for one sequence.
 struct Answer<'a> {
     id: String,
     truth: Option<&'a str>,
+    /// One that was rejected has just one, with no label.
     candidates: Vec<Candidate<'a>>,
+    familiarity: Option<f64>,
 }
 
 pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
-    let Arguments { model, data, nbest, output, plot, reading, speech, scoring } = &arguments;
+    let Arguments { model, data, nbest, output, plot, rejection, reading, speech, scoring } =
+        &arguments;
     let bytes = if model.is_dir() { Vec::new() } else { markova::io::read_bytes(model)? };
     if speech.any() || scoring.are_given() || model.is_dir() || SpeechRecogniser::is_file(&bytes) {
         return speech::recognize::run(&arguments, global);
@@ -64,9 +94,16 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let inputs: Vec<_> = [model, path].into_iter().chain(&scoring.priors).collect();
     destination::check(&[output.as_deref(), plot.as_deref()], &inputs)?;
     let data = crate::data::read_by(path, || recogniser.read(path, &reading.options()))?;
-    let answers = recognise(&recogniser, &data, nbest.get())?;
-    let scored =
-        answers.iter().filter_map(|answer| Some((answer.truth?, answer.candidates[0].label)));
+    let answers = recognise(&recogniser, &data, nbest.get(), rejection.least())?;
+    let scored = answers.iter().filter_map(|answer| {
+        let is_other =
+            |truth: &&str| answer.familiarity.is_some() && recogniser.class_of(truth).is_none();
+        let names = [
+            answer.truth.map(|truth| if is_other(&truth) { "" } else { truth })?,
+            answer.candidates[0].label,
+        ];
+        Some(names.map(|name| if name.is_empty() { NONE } else { name }).into())
+    });
     let confusion = Some(Confusion::new(scored)).filter(|confusion| confusion.total() > 0);
 
     if let Some(plot) = plot {
@@ -98,14 +135,18 @@ fn recognise<'a>(
     recogniser: &'a Recogniser,
     data: &'a Dataset,
     count: usize,
+    least: Option<f64>,
 ) -> Result<Vec<Answer<'a>>> {
     let spinner = progress::spinner("recognising");
-    let found = recogniser.recognise(&recogniser.observations(data)?)?;
+    let sequences = recogniser.observations(data)?;
+    let found = recogniser.recognise(&sequences)?;
+    let familiarities = least.map(|_| recogniser.familiarities(&sequences, &found)).transpose()?;
+    let familiarity = |k: usize| familiarities.as_ref().map(|all| all[k]);
     drop(spinner);
     found.notes.iter().for_each(progress::note);
     let labels = || data.sequences.iter().filter_map(|sequence| sequence.label.as_deref());
     let mut unknown = labels().filter(|label| recogniser.class_of(label).is_none());
-    if let Some(first) = unknown.next() {
+    if let Some(first) = unknown.next().filter(|_| least.is_none()) {
         let count = 1 + unknown.count();
         progress::note(format_args!(
             "sequences of classes that the recogniser lacks, such as {first:?}, which count as errors: {count}"
@@ -114,7 +155,12 @@ fn recognise<'a>(
     let answer = |(k, sequence): (usize, &'a markova::io::Sequence)| Answer {
         id: sequence.id.clone().unwrap_or_else(|| (k + 1).to_string()),
         truth: sequence.label.as_deref().map(|label| recogniser.class_of(label).unwrap_or(label)),
-        candidates: found.best(k, count),
+        candidates: if familiarity(k) < least {
+            vec![Candidate { label: "", confidence: 0.0 }]
+        } else {
+            found.best(k, count)
+        },
+        familiarity: familiarity(k),
     };
     Ok(data.sequences.iter().enumerate().map(answer).collect())
 }
@@ -128,12 +174,14 @@ fn columns(answers: &[Answer]) -> Vec<Column> {
     if answers.iter().any(|answer| answer.truth.is_some()) {
         columns.push(text("truth".into(), &|answer| answer.truth.map(str::to_owned)));
     }
-    for rank in 0..answers[0].candidates.len() {
+    for rank in 0..answers.iter().map(|answer| answer.candidates.len()).max().unwrap_or(0) {
         let suffix = if rank == 0 { String::new() } else { format!("_{}", rank + 1) };
         columns.push(text(format!("hypothesis{suffix}"), &|answer| {
-            Some(answer.candidates[rank].label.to_owned())
+            Some(answer.candidates.get(rank)?.label.to_owned())
         }));
-        let confidences = answers.iter().map(|answer| answer.candidates[rank].confidence);
+        let confidences = answers
+            .iter()
+            .map(|answer| answer.candidates.get(rank).map_or(0.0, |own| own.confidence));
         columns.push(Column::of_numbers(format!("confidence{suffix}"), confidences.collect()));
     }
     columns
@@ -157,6 +205,7 @@ fn json(answers: &[Answer], confusion: Option<&Confusion>) -> Value {
     object["sequences"] = each(|answer| json!(answer.id));
     object["hypotheses"] = each(|answer| json!(answer.candidates[0].label));
     object["confidences"] = each(|answer| json!(answer.candidates[0].confidence));
+    object["familiarities"] = each(|answer| answer.familiarity.map(json_number).into());
     object["nbest"] = each(|answer| json!(answer.candidates));
     object
 }

@@ -1,5 +1,7 @@
 //! The program, run as a user runs it.
 
+mod align;
+mod commands;
 mod decode;
 mod distance;
 mod examples;

@@ -64,7 +64,7 @@ fn sentences_are_recognised_aligned_and_adapted_to() {
     let found = folder.json("recognize model said.sph --lm phrases.txt");
     assert_eq!(found["hypotheses"][0], "DIP WAVE DIP");
 
-    folder.write("test.csv", "audio,text\nsaid.sph,\"Dip, wave up!\"\n0.sph,zig\n");
+    folder.write("test.csv", "audio,text\nsaid.sph,\"Dip, wave up!\"\n0.sph,\n");
     let aligned = folder.json("align model test.csv -o grids --ctm");
     assert_eq!(
         (&aligned["aligned"], &aligned["skipped"][0]["utterance"]),

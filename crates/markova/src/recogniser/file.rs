@@ -25,6 +25,8 @@ struct Description {
     sharpness: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     network: Option<NetworkDescription>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    background: Option<gmm::Background>,
     /// What version 1 has in its place.
     #[serde(skip_serializing)]
     mlp: Option<MlpDescription>,
@@ -66,14 +68,22 @@ impl Recogniser {
 
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Self { layout, front_end, classes, sharpness, network } = self.clone();
+        let Self { layout, front_end, classes, sharpness, network, background } = self.clone();
         let described = network.map(|Network { scaler, hybrid, sharpness }| {
             let (hybrid, layers) = hybrid.to_parts();
             (NetworkDescription { scaler, hybrid, sharpness }, layers)
         });
         let ((network, layers), version) = (described.unzip(), FILE.version);
-        let description =
-            Description { version, layout, front_end, classes, sharpness, network, mlp: None };
+        let description = Description {
+            version,
+            layout,
+            front_end,
+            classes,
+            sharpness,
+            network,
+            background,
+            mlp: None,
+        };
         FILE.write(&description, &layers.unwrap_or_default())
     }
 
@@ -83,7 +93,7 @@ impl Recogniser {
     }
 
     fn assemble(contents: &Contents) -> Result<Self, Fault> {
-        let Description { layout, front_end, classes, sharpness, network, mlp, .. } =
+        let Description { layout, front_end, classes, sharpness, network, background, mlp, .. } =
             contents.description()?;
         let network = match (network, mlp) {
             (Some(NetworkDescription { scaler, hybrid, sharpness }), _) => {
@@ -98,7 +108,7 @@ impl Recogniser {
             }
             (None, None) => None,
         };
-        let recogniser = Self { layout, front_end, classes, sharpness, network };
+        let recogniser = Self { layout, front_end, classes, sharpness, network, background };
         recogniser.check()?;
         Ok(recogniser)
     }
@@ -122,6 +132,10 @@ impl Recogniser {
         require(
             self.classes.iter().all(fits),
             "its class models do not fit each other or its front end",
+        )?;
+        require(
+            self.background.iter().all(|own| own.fits(width)),
+            "its background does not fit its features",
         )?;
         require(self.sharpness > 0.0, "its sharpness is not positive")?;
         let fits = |Network { scaler, hybrid, sharpness }: &Network| {

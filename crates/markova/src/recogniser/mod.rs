@@ -18,13 +18,14 @@ mod mixtures;
 mod network;
 mod pooling;
 mod recognition;
+mod rejection;
 mod scaler;
 mod sizing;
 mod summary;
 mod symbols;
 mod train;
 
-use gmm::Mixtures;
+use gmm::{Background, Mixtures};
 use hmm_core::Hmm;
 use hybrid::{Hybrid, Priors};
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,7 @@ pub struct Recogniser {
     /// The factor from the mixtures' mean log-likelihood of a frame to a class's logit.
     sharpness: f64,
     network: Option<Network>,
+    background: Option<Background>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,8 @@
 //! A rule gives the first size. A neighbouring size replaces it only if it is clearly better, so a
 //! small data set, whose scores are noisy, mostly keeps the rule's.
 
-use gmm::Form;
-use hmm_core::Result;
+use gmm::{Form, Mixtures};
+use hmm_core::{Hmm, Result};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
@@ -39,6 +39,16 @@ pub(super) struct Trial {
     pub sharpness: f64,
     /// The Brier score of each held-out sequence.
     losses: Array1<f64>,
+    /// Each fold's class models.
+    pub models: Vec<Vec<Hmm<Mixtures>>>,
+    pub held_out: Vec<HeldOut>,
+}
+
+/// A sequence that a fold held out, and the likeliest class but its own.
+pub(super) struct HeldOut {
+    pub sequence: usize,
+    pub fold: usize,
+    pub rival: usize,
 }
 
 /// Searches among the sizes that `settings` leaves open. `watch` hears of each trial.
@@ -119,8 +129,8 @@ impl Trial {
         seed: u64,
     ) -> Result<Self> {
         let log_shares = data.counts().mapv(|count| (count as f64).ln());
-        let mut scored = Vec::new();
-        for (kept, held_out) in splits {
+        let (mut scored, mut all_models, mut rivals) = (Vec::new(), Vec::new(), Vec::new());
+        for (fold, (kept, held_out)) in splits.iter().enumerate() {
             let models = mixtures::train(&data.by_class(kept, size.states)?, size, seed)?;
             let frames = joined(held_out.iter().map(|&k| &data.sequences[k]), size.states)?;
             let scores = mixtures::log_likelihoods(models.par_iter(), &frames)?;
@@ -129,6 +139,17 @@ impl Trial {
                 .zip(frames.ranges())
                 .map(|(row, rows)| logits(row, &log_shares, rows.len()));
             scored.extend(held_out.iter().map(|&k| data.classes[k]).zip(means));
+            for (&sequence, row) in held_out.iter().zip(scores.outer_iter()) {
+                let others = (0..row.len()).filter(|&class| class != data.classes[sequence]);
+                rivals.extend(
+                    others.max_by(|&a, &b| row[a].total_cmp(&row[b])).map(|rival| HeldOut {
+                        sequence,
+                        fold,
+                        rival,
+                    }),
+                );
+            }
+            all_models.push(models);
         }
         let at = |power| {
             let sharpness = 2f64.sqrt().powi(power);
@@ -137,9 +158,16 @@ impl Trial {
                 misses[*class] -= 1.0;
                 misses.pow2().sum()
             };
-            Self { size, sharpness, losses: scored.iter().map(brier).collect() }
+            Self {
+                size,
+                sharpness,
+                losses: scored.iter().map(brier).collect(),
+                models: Vec::new(),
+                held_out: Vec::new(),
+            }
         };
-        Ok(Self::best(SHARPNESS_POWERS.rev().map(at)).expect("there are powers"))
+        let best = Self::best(SHARPNESS_POWERS.rev().map(at)).expect("there are powers");
+        Ok(Self { models: all_models, held_out: rivals, ..best })
     }
 
     /// The first of those with the least loss.

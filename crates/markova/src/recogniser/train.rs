@@ -111,6 +111,7 @@ impl Recogniser {
             classes,
             sharpness: trial.sharpness,
             network,
+            background: super::rejection::learn(&frames, &trial, settings.seed)?,
         })
     }
 

@@ -58,6 +58,7 @@ impl SpeechRecogniser {
             mixtures,
             adaptive_mixtures: None,
             network: None,
+            background: None,
             lexicon,
             n_grams: NGramCounts::default(),
             weights: WEIGHTS,

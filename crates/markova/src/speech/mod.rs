@@ -19,14 +19,15 @@
 //!
 //! The rest of this module is the crate `hmm-speech`.
 
+mod aligned;
 mod checkpoint;
 mod examples;
 mod file;
 mod frame_labels;
+mod hearing;
 mod htk;
 mod language;
 mod lexicon;
-mod listen;
 mod recording;
 mod scores;
 mod summary;
@@ -36,6 +37,7 @@ mod transcript;
 mod units;
 mod words;
 
+pub use aligned::Aligned;
 pub use hmm_speech::*;
 pub use language::Language;
 pub use lexicon::{Vocabulary, apply_rules, read_lexicon};
@@ -45,6 +47,9 @@ pub use tokens::{parse_tokens, read_tokens};
 pub use train::{Event, SpeechSettings};
 pub use transcript::add_transcripts;
 pub use words::{Reading, Words};
+
+/// Why a transcript has no path.
+const UNALIGNED: &str = "it is silent, or too short for its transcript";
 
 /// A [`SpeechModel`] whose parts fit together, working on files.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use hmm_core::{Error as HmmError, GivenScores};
-use hmm_io::speech::{Corpus, Label, Signal, Transcript, Utterance};
-use hmm_speech::{Ctc, Decoding, Lexicon, NGramCounts, Phones, Searcher, Sentence, Weights, bare};
+use hmm_core::Error as HmmError;
+use hmm_io::speech::{Corpus, Label, Signal, Utterance};
+use hmm_speech::{
+    AlignedPhone, AlignedWord, Aligner, Checked, Ctc, Decoding, Lexicon, NGramCounts, Phones,
+    Searcher, Weights, bare,
+};
 use hybrid::Priors;
-use ndarray::{Array2, ArrayView2, aview1};
+use ndarray::{Array2, ArrayView2, Axis, Slice, aview1};
 use rayon::prelude::*;
 
 use super::recording::Recording;
-use super::{Language, Reading, SpeechRecogniser, Words, language, lexicon, transcript};
+use super::{Aligned, Language, Reading, SpeechRecogniser, Words, language, lexicon, transcript};
 use crate::Result;
 
 /// A network trained by CTC knows much of the language itself.
@@ -123,7 +126,7 @@ impl ScoreDecoder {
     }
 
     /// As [`SpeechRecogniser::align`]. Words that the lexicon lacks are spelt in tokens.
-    pub fn align(&self, utterance: &Utterance) -> Result<Transcript> {
+    pub fn align(&self, utterance: &Utterance) -> Result<Aligned> {
         let (recording, scores) = self.load(utterance)?;
         let mut lexicon = std::borrow::Cow::Borrowed(&self.lexicon);
         if let (Columns::Tokens(ctc), Some(text)) = (&self.columns, &utterance.text) {
@@ -131,23 +134,28 @@ impl ScoreDecoder {
             spell(ctc, typed.iter().map(String::as_str), lexicon.to_mut())?;
         }
         let words = Words { lexicon: &lexicon, ..self.words() };
-        let given = GivenScores { densities: scores.ncols() };
-        let mut alignment = words.aligned(utterance, |said| {
-            Sentence::new(&self.phones, &lexicon, said)?.align(&given, scores.view())
-        })?;
-        let mut spoken = alignment.words.iter_mut().filter(|own| own.word.is_some());
-        while let Some(last) = spoken.next().and_then(|own| own.phones.last_mut()) {
-            last.frames = self.trimmed(scores.view(), last.frames.clone());
-        }
-        let mut transcript = words.tiers(&alignment, utterance, &recording);
-        for labels in transcript.tiers.iter_mut().map(|tier| &mut tier.labels) {
-            let end =
-                labels.last().and_then(|last| last.span.as_ref()).map_or(0.0, |span| span.end);
-            labels.extend(
-                (end < recording.span.end).then(|| Label::timed("", end..recording.span.end)),
+        let part = |rows| Ok(scores.slice_axis(Axis(0), Slice::from(rows)).to_owned());
+        words.aligned((utterance, &recording), |said| {
+            let found = Aligner::new(&self.phones, &lexicon, said)?.align(scores.nrows(), &part)?;
+            Ok(found
+                .map(|own| Checked { words: self.with_pauses(own.words, scores.view()), ..own }))
+        })
+    }
+
+    /// Some words, each followed by a pause for any frames that are trimmed off its end.
+    fn with_pauses(&self, words: Vec<AlignedWord>, scores: ArrayView2<f64>) -> Vec<AlignedWord> {
+        let mut all = Vec::new();
+        for mut word in words {
+            let last = word.phones.last_mut().expect("a word has phones");
+            let (end, kept) = (last.frames.end, self.trimmed(scores, last.frames.clone()));
+            let pause = AlignedPhone { phone: self.phones.edge(), frames: kept.end..end };
+            last.frames = kept;
+            all.push(word);
+            all.extend(
+                (!pause.frames.is_empty()).then(|| AlignedWord { word: None, phones: vec![pause] }),
             );
         }
-        Ok(transcript)
+        all
     }
 
     /// A token's blanks belong to the pause after its word.

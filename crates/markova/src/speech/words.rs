@@ -1,12 +1,11 @@
 //! Between a search's words and the text that people read, whatever scored the frames.
 
-use hmm_io::speech::{Label, Tier, Transcript, Utterance};
+use hmm_io::speech::Label;
 use hmm_speech::errors::WordErrors;
-use hmm_speech::{Alignment, Hypothesis, Lexicon, NGramCounts, Weights, WordId, bare};
+use hmm_speech::{Hypothesis, Lexicon, NGramCounts, Weights, WordId, bare};
 
 use super::recording::Recording;
-use super::{some_of, transcript};
-use crate::Result;
+use super::transcript;
 
 /// What an utterance may have said.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +18,15 @@ pub struct Reading {
     pub score: f64,
     /// Its share of the best readings' probability.
     pub confidence: f64,
+    /// The best reading's familiarity, where it was judged for rejection.
+    pub familiarity: Option<f64>,
 }
 
 impl Reading {
     pub(super) fn new(mut words: Vec<Label>, score: f64, confidence: f64) -> Self {
         words.retain(|label| !label.text.is_empty());
         let text = words.iter().map(|label| &*label.text).collect::<Vec<_>>().join(" ");
-        Self { text, words, score, confidence }
+        Self { text, words, score, confidence, familiarity: None }
     }
 }
 
@@ -73,45 +74,5 @@ impl Words<'_> {
         }
         readings.retain(|_| !recording.frames.is_empty());
         readings
-    }
-
-    /// An utterance's alignment by `align`, or why it has none.
-    pub(super) fn aligned(
-        &self,
-        utterance: &Utterance,
-        align: impl FnOnce(&[WordId]) -> hmm_core::Result<Option<Alignment>>,
-    ) -> Result<Alignment> {
-        let text =
-            utterance.text.as_deref().ok_or_else(|| utterance.error("it has no transcript"))?;
-        let words = transcript::words(text, self.lexicon).map_err(|unknown| {
-            utterance.error(format!("the lexicon lacks {}", some_of(unknown.iter())))
-        })?;
-        let alignment = align(&words).map_err(|error| utterance.error(error.to_string()))?;
-        Ok(alignment
-            .ok_or_else(|| utterance.error("it is silent, or too short for its transcript"))?)
-    }
-
-    /// The tiers `words` and `phones`. Words keep the transcript's spelling.
-    pub(super) fn tiers(
-        &self,
-        alignment: &Alignment,
-        utterance: &Utterance,
-        recording: &Recording,
-    ) -> Transcript {
-        let text = utterance.text.as_deref().unwrap_or_default();
-        let mut typed = transcript::look_up(text, self.lexicon).map(|(token, _)| token);
-        let (mut words, mut phones) = (Vec::new(), Vec::new());
-        for aligned in &alignment.words {
-            let token = aligned.word.and_then(|_| typed.next());
-            words
-                .push(Label::timed(token.unwrap_or_default(), recording.seconds(aligned.frames())));
-            phones.extend(aligned.phones.iter().map(|own| {
-                let name = token.map_or("", |_| &self.lexicon.phones()[own.phone.index()]);
-                Label::timed(name, recording.seconds(own.frames.clone()))
-            }));
-        }
-        let tiers = [("words", words), ("phones", phones)];
-        utterance
-            .transcript(tiers.map(|(name, labels)| Tier { name: name.into(), labels }).to_vec())
     }
 }

@@ -1,5 +1,6 @@
 //! The library's tests, in one program.
 
+mod grammars;
 mod hmmlearn;
 mod model;
 mod published;

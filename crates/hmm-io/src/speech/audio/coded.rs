@@ -4,8 +4,9 @@ use symphonia::core::codecs::audio::well_known::{CODEC_ID_FLAC, CODEC_ID_MP3};
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, TrackType};
 use symphonia::core::io::MediaSourceStream;
+use symphonia::core::units::Timestamp;
 
 use super::{Input, damaged};
 use crate::{Error, Result};
@@ -36,6 +37,20 @@ impl Coded {
         let channels = codec.channels.as_ref().map_or(0, |channels| channels.count());
         let due = track.num_frames.filter(|_| codec.codec == CODEC_ID_FLAC).unwrap_or(0);
         Ok(Self { track: track.id, container, decoder, rate, channels, due })
+    }
+
+    /// Passes over up to this many frames at the start, and returns how many. Only FLAC's times are exact.
+    pub fn skip(&mut self, frames: u64) -> Result<u64> {
+        if frames == 0 || self.due == 0 {
+            return Ok(0);
+        }
+        let ts = Timestamp::new(frames.min(self.due - 1) as i64);
+        let reached =
+            self.container.seek(SeekMode::Accurate, SeekTo::Timestamp { ts, track_id: self.track });
+        let reached = reached.map_err(damaged)?.actual_ts.get() as u64;
+        self.decoder.reset();
+        self.due = self.due.saturating_sub(reached);
+        Ok(reached)
     }
 
     pub fn block(&mut self) -> Result<Option<Vec<f32>>> {

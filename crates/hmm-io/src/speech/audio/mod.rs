@@ -81,18 +81,34 @@ impl AudioReader {
     /// Reads the header of a file in any of the formats of [`Audio::read`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let open = || {
-            let decoder = Decoder::open(path)?;
-            let (rate, channels) = match &decoder {
-                Decoder::Pcm(pcm) => (pcm.format.rate, pcm.format.channels),
-                Decoder::Coded(coded) => (coded.rate, coded.channels),
-            };
-            if rate == 0 || !(1..=MAX_CHANNELS).contains(&channels) {
-                return Err(damaged(format!("it claims {channels} channels at {rate} Hz")));
-            }
-            Ok(Self { path: path.to_owned(), rate, channels, decoder: Some(decoder) })
+        Self::new(path, Decoder::open(path).map_err(|error| error.in_file(path))?)
+    }
+
+    /// Reads a stream as it comes, a few hundredths of a second at a time. It is WAV, or else one
+    /// channel of 16-bit little-endian samples at some `rate`. `name` is for messages.
+    pub fn live(input: impl Read + Send + Sync + 'static, rate: u32, name: &str) -> Result<Self> {
+        let pcm = Pcm::live(input, rate).map_err(|error| error.in_file(name))?;
+        Self::new(Path::new(name), Decoder::Pcm(pcm))
+    }
+
+    fn new(path: &Path, decoder: Decoder) -> Result<Self> {
+        let (rate, channels) = match &decoder {
+            Decoder::Pcm(pcm) => (pcm.format.rate, pcm.format.channels),
+            Decoder::Coded(coded) => (coded.rate, coded.channels),
         };
-        open().map_err(|error| error.in_file(path))
+        if rate == 0 || !(1..=MAX_CHANNELS).contains(&channels) {
+            return Err(
+                damaged(format!("it claims {channels} channels at {rate} Hz")).in_file(path)
+            );
+        }
+        Ok(Self { path: path.to_owned(), rate, channels, decoder: Some(decoder) })
+    }
+
+    /// The seconds that are left.
+    pub(super) fn duration(mut self) -> Result<f64> {
+        let (rate, channels, skipped) = (self.rate, self.channels, self.skip_frames(u64::MAX)?);
+        let rest = self.map(|block| Ok(block?.samples.len() / channels)).sum::<Result<usize>>()?;
+        Ok((skipped + rest as u64) as f64 / f64::from(rate))
     }
 
     /// Samples a second in each channel.
@@ -110,7 +126,10 @@ impl AudioReader {
     pub(super) fn skip_frames(&mut self, frames: u64) -> Result<u64> {
         match &mut self.decoder {
             Some(Decoder::Pcm(pcm)) => pcm.skip(frames).map_err(|error| error.in_file(&self.path)),
-            _ => Ok(0),
+            Some(Decoder::Coded(coded)) => {
+                coded.skip(frames).map_err(|error| error.in_file(&self.path))
+            }
+            None => Ok(0),
         }
     }
 

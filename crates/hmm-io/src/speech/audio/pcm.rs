@@ -1,6 +1,8 @@
 //! Samples that are stored one by one.
 
-use std::io::{BufReader, ErrorKind, Read, Seek};
+use std::io::{BufReader, Cursor, ErrorKind, Read, Seek};
+
+use symphonia::core::io::ReadOnlySource;
 
 use super::{Input, damaged, htk};
 use crate::source::unreadable;
@@ -8,6 +10,9 @@ use crate::{Error, Result};
 
 /// The bytes in a block, roughly.
 const BLOCK: usize = 1 << 16;
+/// A live stream has so many blocks in a second, and any header within so many bytes.
+const LIVE_BLOCKS: usize = 50;
+const LIVE_HEAD: u64 = 1024;
 
 pub(super) type Reader = BufReader<Input>;
 
@@ -95,16 +100,51 @@ pub(super) struct Pcm {
     reader: Reader,
     /// Its length counts down.
     pub format: Format,
+    /// The bytes in a block, roughly.
+    block: usize,
 }
 
 impl Pcm {
     pub fn new(reader: Reader, format: Format) -> Self {
-        Self { reader, format }
+        Self { reader, format, block: BLOCK }
+    }
+
+    /// A stream that cannot be searched: WAV, or else 16-bit samples at some rate.
+    pub fn live(mut input: impl Read + Send + Sync + 'static, rate: u32) -> Result<Self> {
+        let mut head = Vec::new();
+        input.by_ref().take(LIVE_HEAD).read_to_end(&mut head).map_err(unreadable)?;
+        let mut format = Format {
+            rate,
+            channels: 1,
+            coding: Coding::Signed,
+            size: 2,
+            big_endian: false,
+            length: None,
+        };
+        if super::wav::is_wav(&head) {
+            let mut header: Reader = BufReader::new(Box::new(Cursor::new(head.clone())));
+            format = super::wav::header(&mut header)?
+                .ok_or_else(|| Error::new("its samples are compressed"))?;
+            head.drain(..header.stream_position().map_err(unreadable)? as usize);
+        } else if super::is_audio(&head)
+            && !head.starts_with(&[0xff])
+            && htk::waveform(&head).is_none()
+        {
+            return Err(Error::new(
+                "a stream is WAV or raw samples; decode it first, or give its file",
+            ));
+        }
+        let reader: Reader =
+            BufReader::new(Box::new(ReadOnlySource::new(Cursor::new(head).chain(input))));
+        let block =
+            (format.rate as usize / LIVE_BLOCKS * format.size * format.channels).clamp(1, BLOCK);
+        Ok(Self { reader, format: Format { length: None, ..format }, block })
     }
 
     pub fn block(&mut self) -> Result<Option<Vec<f32>>> {
         let frame = self.format.size * self.format.channels;
-        let wanted = (BLOCK.next_multiple_of(frame) as u64).min(self.format.length.unwrap_or(!0));
+        let wanted =
+            (self.block.next_multiple_of(frame) as u64).min(self.format.length.unwrap_or(!0));
         let mut bytes = Vec::with_capacity(wanted as usize);
         let found =
             self.reader.by_ref().take(wanted).read_to_end(&mut bytes).map_err(unreadable)?;

@@ -19,6 +19,7 @@ const AUDIO: [&str; 15] = [
 ];
 const FEATURES: [&str; 6] = ["mfc", "mfcc", "htk", "plp", "fbk", "fea"];
 const TRANSCRIPTS: [&str; 4] = ["lab", "txt", "LAB", "TXT"];
+const GRIDS: [&str; 4] = ["TextGrid", "textgrid", "Textgrid", "TEXTGRID"];
 
 /// What lists the utterances of one of Kaldi's data folders, in order of preference.
 const SCRIPTS: [&str; 2] = ["wav.scp", "feats.scp"];
@@ -45,7 +46,7 @@ pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<()> {
         return Err(Error::new("the folder holds no recordings (WAV, FLAC, MP3, Ogg, SPHERE…)"));
     };
     let utterances = recordings.into_iter().map(|path| with_transcript(path));
-    let mut utterances = utterances.collect::<Result<Vec<_>>>()?;
+    let mut utterances = utterances.collect::<Result<Vec<_>>>()?.concat();
     corpus.notes.extend(name_by_folders(folder, &mut utterances));
     corpus.utterances.append(&mut utterances);
     Ok(())
@@ -100,20 +101,28 @@ fn name_by_folders(folder: &Path, utterances: &mut [Utterance]) -> Option<String
         let mut below = path.parent()?.strip_prefix(folder).ok()?.iter();
         let name = if are_transcribed { below.next_back() } else { below.next() };
         let name = name.and_then(|name| tidy(&name.to_string_lossy()));
-        names.extend(name.clone());
-        *(if are_transcribed { speaker } else { text }) = name;
+        let slot = if are_transcribed { speaker } else { text };
+        if slot.is_none() {
+            names.extend(name.clone());
+            *slot = name;
+        }
     }
     let role = if are_transcribed { "speaker" } else { "label" };
     (!names.is_empty()).then(|| format!("the sub-folders name {}", counted(names.len(), role)))
 }
 
-/// A recording with the words of the text file that has its name, if there is one.
-pub(super) fn with_transcript(path: &Path) -> Result<Utterance> {
+/// A recording with the words of the text file that has its name or, failing that, of the TextGrid.
+pub(super) fn with_transcript(path: &Path) -> Result<Vec<Utterance>> {
     let utterance = Utterance::of_file(path);
-    let beside = |extension| path.with_file_name(format!("{}.{extension}", utterance.id));
-    let transcript = TRANSCRIPTS.into_iter().map(beside).find(|path| path.is_file());
-    let text = transcript.map(read_text).transpose()?.and_then(|text| words(&text));
-    Ok(Utterance { text, ..utterance })
+    let named = |extension| path.with_file_name(format!("{}.{extension}", utterance.id));
+    let beside = |extensions: [&'static str; 4]| {
+        extensions.into_iter().map(named).find(|path| path.is_file())
+    };
+    let text = beside(TRANSCRIPTS).map(read_text).transpose()?.and_then(|text| words(&text));
+    match beside(GRIDS).filter(|_| text.is_none()) {
+        Some(grid) => super::tiers::read(&grid, utterance),
+        None => Ok(vec![Utterance { text, ..utterance }]),
+    }
 }
 
 /// Without the times that start every line in HTK's, TIMIT's and Audacity's files.

@@ -1,13 +1,16 @@
 //! Recordings with their transcripts and speakers, however they are laid out.
 
 mod folder;
+mod grids;
 mod kaldi;
 mod manifest;
+mod tiers;
 mod utterance;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+pub use grids::{Grid, write_grid};
 pub use utterance::{Signal, Utterance};
 
 use super::audio::is_audio;
@@ -75,7 +78,7 @@ impl Corpus {
         if corpus.utterances.is_empty() {
             return Err(Error::new("no recording was given"));
         }
-        corpus.make_ids_distinct();
+        make_distinct(corpus.utterances.iter_mut().map(|own| (&mut own.id, &*own.path)).collect());
         Ok(corpus)
     }
 
@@ -83,7 +86,7 @@ impl Corpus {
         let before = self.utterances.len();
         match Kind::of(path)? {
             Some(Kind::Folder) => folder::read(path, self)?,
-            Some(Kind::Recording) => self.utterances.push(folder::with_transcript(path)?),
+            Some(Kind::Recording) => self.utterances.extend(folder::with_transcript(path)?),
             Some(Kind::Manifest) => self.utterances.extend(manifest::read(path)?),
             Some(Kind::Archive) => self.utterances.extend(kaldi::read_archive(path)?),
             Some(Kind::Script) => self.utterances.extend(kaldi::read_script(path)?),
@@ -100,22 +103,22 @@ impl Corpus {
             Ok(())
         }
     }
+}
 
-    /// Ids that repeat get their folders' names before them and, if that is not enough, numbers after.
-    fn make_ids_distinct(&mut self) {
-        let mut folders: HashMap<String, HashSet<_>> = HashMap::new();
-        for Utterance { id, path, .. } in &mut self.utterances {
-            *id = id.replace(|c: char| c.is_control() || matches!(c, '/' | '\\' | ':'), "_");
-            folders.entry(id.to_lowercase()).or_default().insert(path.parent().map(Path::to_owned));
-        }
-        for Utterance { id, path, .. } in &mut self.utterances {
-            let folder = path.parent().and_then(Path::file_name);
-            if let Some(folder) = folder.filter(|_| folders[&id.to_lowercase()].len() > 1) {
-                *id = format!("{}_{id}", folder.display());
-            }
-        }
-        number_repeats(self.utterances.iter_mut().map(|utterance| &mut utterance.id));
+/// Ids that repeat get their folders' names before them and, if that is not enough, numbers after.
+fn make_distinct(mut named: Vec<(&mut String, &Path)>) {
+    let mut folders: HashMap<String, HashSet<_>> = HashMap::new();
+    for (id, path) in &mut named {
+        **id = id.replace(|c: char| c.is_control() || matches!(c, '/' | '\\' | ':'), "_");
+        folders.entry(id.to_lowercase()).or_default().insert(path.parent().map(Path::to_owned));
     }
+    for (id, path) in &mut named {
+        let folder = path.parent().and_then(Path::file_name);
+        if let Some(folder) = folder.filter(|_| folders[&id.to_lowercase()].len() > 1) {
+            **id = format!("{}_{id}", folder.display());
+        }
+    }
+    number_repeats(named.into_iter().map(|(id, _)| id));
 }
 
 /// Puts `-2`, `-3` and so on after an id that has occurred before in any letter case, and returns

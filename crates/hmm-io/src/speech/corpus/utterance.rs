@@ -28,7 +28,9 @@ pub struct Utterance {
     pub span: Option<Range<f64>>,
     /// Its channel, counted from 0, if not the mean of all.
     pub channel: Option<usize>,
-    /// The manifest or script that lists it, and the line.
+    /// The tier of a TextGrid that gives its words.
+    pub tier: Option<String>,
+    /// The manifest, script or TextGrid that lists it, and the line.
     pub listed: Option<(Arc<Path>, usize)>,
     pub(super) content: Content,
 }
@@ -101,6 +103,11 @@ impl Utterance {
 
     /// Reads it.
     pub fn load(&self) -> Result<Signal> {
+        self.load_through(&mut |block| block)
+    }
+
+    /// As [`load`](Self::load), keeping of each block of a file's sound only what `keep` gives back.
+    pub fn load_through(&self, keep: &mut dyn FnMut(Audio) -> Audio) -> Result<Signal> {
         let signal = match &self.content {
             Content::Frames(frames) => self.features(frames.clone(), None),
             Content::Held(signal) => match &**signal {
@@ -114,7 +121,7 @@ impl Utterance {
             Content::File if self.is_features() => {
                 self.features_at(&Location { path: self.path.clone(), ..Location::default() })
             }
-            Content::File => self.audio().map(Signal::Audio),
+            Content::File => self.audio(keep).map(Signal::Audio),
         };
         signal.map_err(|error| self.error(error.reason))
     }
@@ -122,8 +129,7 @@ impl Utterance {
     /// Its tiers, whose times count from the start of its file. A part of a file therefore goes by
     /// that file's name.
     pub fn transcript(&self, tiers: Vec<Tier>) -> Transcript {
-        let is_part = self.span.is_some() || self.channel.is_some();
-        let id = if is_part { name_parts(&self.path).0 } else { self.id.clone() };
+        let id = if self.is_part() { name_parts(&self.path).0 } else { self.id.clone() };
         Transcript { id, channel: self.channel.map(|channel| (channel + 1).to_string()), tiers }
     }
 
@@ -137,6 +143,11 @@ impl Utterance {
             Some((list, line)) => Error::new(error.to_string()).in_file(list).at_line(*line),
             None => error,
         }
+    }
+
+    /// Whether it may share its recording with other utterances.
+    pub(super) fn is_part(&self) -> bool {
+        self.span.is_some() || self.channel.is_some() || self.tier.is_some()
     }
 
     fn is_features(&self) -> bool {
@@ -161,7 +172,7 @@ impl Utterance {
         }
     }
 
-    fn audio(&self) -> Result<Audio> {
+    fn audio(&self, keep: &mut dyn FnMut(Audio) -> Audio) -> Result<Audio> {
         let mut reader = AudioReader::open(&self.path)?;
         let (rate, channels) = (f64::from(reader.rate()), reader.channels());
         if let Some(channel) = self.channel.filter(|&channel| channel >= channels) {
@@ -179,7 +190,7 @@ impl Utterance {
             block.samples.drain(
                 ..(first.clamp(before, reached) - before).min(block.samples.len() as u64) as usize,
             );
-            (before < last).then_some(block)
+            (before < last).then(|| keep(block))
         })?;
         if first > 0 && reached <= first {
             let length = reached as f64 / rate;

@@ -2,7 +2,7 @@
 
 mod ctm;
 mod htk;
-mod textgrid;
+pub(super) mod textgrid;
 
 use std::ops::Range;
 use std::path::Path;
@@ -77,11 +77,11 @@ impl Transcript {
 pub fn is_labels(path: impl AsRef<Path>) -> bool {
     let path = path.as_ref();
     let is_mlf = |source| htk::is_mlf(Text::new(source).window());
-    matches!(name_parts(path).1.as_str(), "mlf" | "lab" | "rec" | "ctm")
+    matches!(name_parts(path).1.as_str(), "mlf" | "lab" | "rec" | "ctm" | "textgrid")
         || path.is_file() && Source::open(path).is_ok_and(is_mlf)
 }
 
-/// Reads a master label file, a CTM (by its extension), or else one HTK label file.
+/// Reads a master label file, a CTM or a TextGrid (by its extension), or else one HTK label file.
 ///
 /// HTK's alternatives, after `///`, are further transcripts with the same id.
 pub fn read_labels(path: impl AsRef<Path>) -> Result<Vec<Transcript>> {
@@ -90,6 +90,13 @@ pub fn read_labels(path: impl AsRef<Path>) -> Result<Vec<Transcript>> {
         _ if htk::is_mlf(&text) => htk::parse_mlf(&text),
         "mlf" => htk::parse_mlf(&text),
         "ctm" => ctm::parse(&text),
+        "textgrid" => textgrid::parse(&text).map(|tiers| {
+            vec![Transcript {
+                id: stem,
+                channel: None,
+                tiers: tiers.into_iter().map(|(tier, _)| tier).collect(),
+            }]
+        }),
         _ => htk::parse(stem, filled(&text)),
     };
     transcripts.map_err(|error| error.in_file(path))

@@ -1,6 +1,7 @@
 //! Language models and grammars, told apart by their content.
 
 mod arpa;
+mod jsgf;
 mod lists;
 mod network;
 
@@ -19,7 +20,7 @@ use crate::{Error, Result};
 pub enum LanguageModel {
     /// Back-off n-grams.
     Arpa(Arpa),
-    /// An HTK word network, or a list of phrases as the network that allows each of them.
+    /// An HTK word network, or the network that allows a JSGF grammar or a list of phrases.
     Network(WordNetwork),
     /// A word-pair grammar. `<s>` and `</s>` stand for the start and the end of a sentence, however
     /// the file spells them; a grammar need not mention them.
@@ -44,12 +45,12 @@ impl LanguageModel {
         }
         let text = text.into_string()?;
         let mut lines = filled(&text).map(|(_, line)| line);
-        let is_rule =
-            |line: &str| line.starts_with("#JSGF") || line.starts_with('$') && line.contains('=');
-        if lines.clone().any(is_rule) {
+        if lines.clone().any(jsgf::is_marker) {
+            return jsgf::parse(&text).map(Self::Network);
+        }
+        if lines.clone().any(|line| line.starts_with('$') && line.contains('=')) {
             return Err(Error::new(
-                "it is a grammar of rules; give its word network (HTK's HParse makes one), or list \
-                 its phrases, one on each line",
+                "it is a grammar of HTK's rules; give its word network (HParse makes one), or write it in JSGF",
             ));
         }
         if lines.any(network::is_field) {

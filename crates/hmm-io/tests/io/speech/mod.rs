@@ -4,6 +4,7 @@
 mod audio;
 mod corpus;
 mod features;
+mod grids;
 mod labels;
 mod mutation;
 mod real_data;

@@ -46,8 +46,11 @@ impl WordFiles {
         corpus: &'a Corpus,
     ) -> Vec<&'a Path> {
         let recordings = corpus.utterances.iter().map(|utterance| &utterance.path);
+        let mut lists: Vec<_> =
+            corpus.utterances.iter().filter_map(|own| Some(&*own.listed.as_ref()?.0)).collect();
+        lists.dedup();
         let named = named.into_iter().chain(&self.lexicon).chain(&self.transcripts);
-        named.chain(recordings).map(PathBuf::as_path).collect()
+        named.chain(recordings).map(PathBuf::as_path).chain(lists).collect()
     }
 
     /// Opens a recogniser and the recordings after it. HTK's models may take several paths.

@@ -12,9 +12,9 @@ use markova::speech::{Beam, Decoding, Grammar, Language, Reading, Weights};
 use serde_json::{Value, json};
 
 use super::WordFiles;
-use super::scoring::Listener;
+use super::scoring::Scorer;
 use crate::commands::recognize::Arguments;
-use crate::output::{Table, print, print_json};
+use crate::output::{Table, json_number, print, print_json};
 use crate::{Global, confusion, destination, listing, progress};
 
 #[derive(Args)]
@@ -26,8 +26,8 @@ pub struct Options {
     /// What can be said: a file, `loop` (any words) or `word` (just one) [default: the trigram of
     /// the training transcripts]
     ///
-    /// The file is an ARPA n-gram, an HTK word network, a word-pair grammar, or a list of phrases
-    /// or words.
+    /// The file is an ARPA n-gram, a JSGF grammar, an HTK word network, a word-pair grammar, or a
+    /// list of phrases or words.
     #[arg(long, value_name = "FILE")]
     lm: Option<PathBuf>,
     /// The language model's weight against the sound [default: as set in training]
@@ -86,10 +86,13 @@ impl Answer<'_> {
 }
 
 pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
-    let Arguments { model, data, nbest, output, plot, speech: options, scoring, .. } = arguments;
-    let (listener, mut corpus) =
-        scoring.open(&options.files, (model, data), &options.language())?;
-    let words = listener.words();
+    let Arguments { model, data, nbest, output, plot, speech: options, scoring, rejection, .. } =
+        arguments;
+    let (scorer, mut corpus) = scoring.open(&options.files, (model, data), &options.language())?;
+    let words = scorer.words();
+    if rejection.least().is_some() && scoring.are_given() {
+        return Err(crate::misuse("--reject needs the sound itself, not a network's scores"));
+    }
     let named = [model].into_iter().chain(data).chain(&options.lm).chain(&scoring.priors);
     destination::check(
         &[output.as_deref(), plot.as_deref()],
@@ -99,8 +102,10 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
         corpus.utterances.iter_mut().for_each(|utterance| utterance.speaker = None);
     }
     let mut texts = corpus.utterances.iter().filter_map(|utterance| utterance.text.as_deref());
-    if let Some(first) =
-        texts.clone().next().filter(|_| !texts.any(|text| words.knows_some_of(text)))
+    if let Some(first) = texts
+        .clone()
+        .next()
+        .filter(|_| rejection.least().is_none() && !texts.any(|text| words.knows_some_of(text)))
     {
         progress::note(format_args!(
             "nothing is scored, as no transcript or folder name, such as {first:?}, has a known word"
@@ -109,8 +114,8 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
     }
     let (grammar, note) = words.grammar(&options.language())?;
     note.into_iter().for_each(progress::note);
-    let answers =
-        recognise(&listener, &corpus, &options.decoding(words.weights, &grammar, nbest.get()))?;
+    let decoding = options.decoding(words.weights, &grammar, nbest.get());
+    let answers = recognise(&scorer, &corpus, &decoding, rejection.least())?;
 
     plot.iter().try_for_each(|path| plot_confusions(&answers, path))?;
 
@@ -131,12 +136,14 @@ pub fn run(arguments: &Arguments, global: &Global) -> Result<()> {
 }
 
 fn recognise<'a>(
-    listener: &Listener,
+    scorer: &Scorer,
     corpus: &'a Corpus,
     decoding: &Decoding,
+    least_familiarity: Option<f64>,
 ) -> Result<Vec<Answer<'a>>> {
     let bar = progress::bar("recognising", corpus.utterances.len() as u64);
-    let found = listener.recognise(corpus, decoding, &|count| bar.inc(count as u64))?;
+    let found =
+        scorer.recognise(corpus, decoding, least_familiarity, &|count| bar.inc(count as u64))?;
     drop(bar);
     let answer = |(utterance, readings): (&'a Utterance, Vec<Reading>)| {
         if readings.is_empty() {
@@ -146,13 +153,13 @@ fn recognise<'a>(
             );
         }
         let answer = Answer { utterance, readings, errors: None };
-        Answer {
-            errors: utterance
-                .text
-                .as_ref()
-                .map(|truth| listener.words().errors(truth, answer.text())),
-            ..answer
-        }
+        let errors = |truth: &String| {
+            let errors = scorer.words().errors(truth, answer.text());
+            let is_other = least_familiarity.is_some() && !scorer.words().knows_some_of(truth);
+            // Rejecting words that it does not know is right.
+            WordErrors { deletions: if is_other { 0 } else { errors.deletions }, ..errors }
+        };
+        Answer { errors: utterance.text.as_ref().map(errors), ..answer }
     };
     Ok(corpus.utterances.iter().zip(found).map(answer).collect())
 }
@@ -255,7 +262,8 @@ fn json(answers: &[Answer], score: Option<Score>) -> Value {
         "utterances": each(&|answer| json!(answer.utterance.id)),
         "hypotheses": each(&|answer| json!(answer.text())),
         "confidences": each(&|answer| json!(answer.readings.first().map(|best| best.confidence))),
-        "words": each(&|answer| answer.words().iter().map(word).collect()),
+        "familiarities": each(&|answer| answer.readings.first().and_then(|best| best.familiarity).map(json_number).into()),
+    "words": each(&|answer| answer.words().iter().map(word).collect()),
         "nbest": each(&|answer| answer.readings.iter().map(reading).collect()),
     })
 }

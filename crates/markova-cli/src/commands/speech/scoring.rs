@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use markova::hybrid::{Hybrid, Priors};
-use markova::io::speech::{Corpus, Transcript, Utterance};
+use markova::io::speech::{Corpus, Utterance};
 use markova::speech::{
-    Decoding, Language, Reading, ScoreDecoder, SpeechRecogniser, Words, read_tokens,
+    Aligned, Decoding, Language, Reading, ScoreDecoder, SpeechRecogniser, Words, read_tokens,
 };
 
 use super::WordFiles;
@@ -40,7 +40,7 @@ fn seconds(text: &str) -> Result<f64> {
         .context("give seconds above 0")
 }
 
-pub enum Listener {
+pub enum Scorer {
     Recogniser(Box<SpeechRecogniser>),
     Scores(Box<ScoreDecoder>),
 }
@@ -66,7 +66,7 @@ impl Scoring {
         files: &WordFiles,
         (model, data): (&Path, &[PathBuf]),
         language: &Language,
-    ) -> Result<(Listener, Corpus)> {
+    ) -> Result<(Scorer, Corpus)> {
         let (mut decoder, corpus) = if self.ctc {
             let decoder = ScoreDecoder::over_tokens(read_tokens(model, self.blank.as_deref())?)?;
             let decoder = files.lexicon.iter().try_fold(decoder, ScoreDecoder::with_words)?;
@@ -77,16 +77,16 @@ impl Scoring {
             if !self.scores {
                 let recogniser =
                     priors.into_iter().try_fold(recogniser, SpeechRecogniser::with_priors)?;
-                return Ok((Listener::Recogniser(Box::new(recogniser)), corpus));
+                return Ok((Scorer::Recogniser(Box::new(recogniser)), corpus));
             }
             (ScoreDecoder::over_states(&recogniser, priors)?, corpus)
         };
         decoder.frame_shift = self.frame_shift.unwrap_or(decoder.frame_shift);
-        Ok((Listener::Scores(Box::new(decoder)), corpus))
+        Ok((Scorer::Scores(Box::new(decoder)), corpus))
     }
 }
 
-impl Listener {
+impl Scorer {
     pub fn words(&self) -> Words<'_> {
         match self {
             Self::Recogniser(recogniser) => recogniser.words(),
@@ -98,15 +98,18 @@ impl Listener {
         &self,
         corpus: &Corpus,
         decoding: &Decoding,
+        least_familiarity: Option<f64>,
         done: &(dyn Fn(usize) + Sync),
     ) -> markova::Result<Vec<Vec<Reading>>> {
         match self {
-            Self::Recogniser(recogniser) => recogniser.recognise(corpus, decoding, done),
+            Self::Recogniser(recogniser) => {
+                recogniser.recognise_or_reject(corpus, decoding, least_familiarity, done)
+            }
             Self::Scores(decoder) => decoder.recognise(corpus, decoding, done),
         }
     }
 
-    pub fn align(&self, utterance: &Utterance) -> markova::Result<Transcript> {
+    pub fn align(&self, utterance: &Utterance) -> markova::Result<Aligned> {
         match self {
             Self::Recogniser(recogniser) => recogniser.align(utterance),
             Self::Scores(decoder) => decoder.align(utterance),

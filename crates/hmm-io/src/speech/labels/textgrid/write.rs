@@ -1,17 +1,17 @@
-//! Praat's TextGrids, in their long form.
+//! Writing the long form.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Tier, rounded, span_of};
+use super::super::{Tier, rounded, span_of};
 use crate::error::quoted;
 use crate::{Result, write_atomically};
 
 /// Times this close, in seconds, are one boundary.
 const SAME_TIME: f64 = 1e-6;
 
-/// Writes interval tiers that span exactly `duration` seconds, atomically.
+/// Writes tiers that span exactly `duration` seconds, atomically.
 ///
 /// Praat wants intervals that touch and have some length. So gaps become empty intervals, an overlap
 /// goes to the earlier label, and a label with no time left to it is left out.
@@ -39,9 +39,17 @@ pub fn write_textgrid(path: impl AsRef<Path>, duration: f64, tiers: &[Tier]) -> 
 }
 
 fn write_tier(tier: &Tier, duration: f64, file: &mut dyn Write) -> io::Result<()> {
-    let intervals = intervals(tier, duration)?;
-    writeln!(file, "        class = \"IntervalTier\" \n        name = {} ", string(&tier.name))?;
+    let class = if tier.has_points() { "TextTier" } else { "IntervalTier" };
+    writeln!(file, "        class = \"{class}\" \n        name = {} ", string(&tier.name))?;
     writeln!(file, "        xmin = 0 \n        xmax = {duration} ")?;
+    if tier.has_points() {
+        writeln!(file, "        points: size = {} ", tier.labels.len())?;
+        return (1..).zip(&tier.labels).try_for_each(|(number, label)| {
+            let (time, mark) = (span_of(label)?.start.min(duration), string(&label.text));
+            writeln!(file, "        points [{number}]:\n            number = {time} \n            mark = {mark} ")
+        });
+    }
+    let intervals = intervals(tier, duration)?;
     writeln!(file, "        intervals: size = {} ", intervals.len())?;
     let mut start = 0.0;
     for (number, (end, text)) in (1..).zip(intervals) {

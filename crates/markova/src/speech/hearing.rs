@@ -1,13 +1,13 @@
 //! Recognising, aligning and adapting to a corpus of files.
 
 use hmm_core::DensityId;
-use hmm_io::speech::{Corpus, Transcript, Utterance};
+use hmm_io::speech::{Corpus, Utterance};
 use hmm_speech::errors::WordErrors;
-use hmm_speech::{Alignment, Decoding, Heard};
+use hmm_speech::{Decoding, Heard, Hypothesis};
 use rayon::prelude::*;
 
 use super::recording::Recording;
-use super::{Language, Reading, SpeechRecogniser, transcript};
+use super::{Aligned, Language, Reading, SpeechRecogniser, transcript};
 use crate::Result;
 
 impl SpeechRecogniser {
@@ -19,10 +19,36 @@ impl SpeechRecogniser {
         decoding: &Decoding,
         done: &(dyn Fn(usize) + Sync),
     ) -> Result<Vec<Vec<Reading>>> {
+        self.recognise_or_reject(corpus, decoding, None, done)
+    }
+
+    /// As [`recognise`](Self::recognise). An utterance whose best reading is less
+    /// [familiar](hmm_speech::SpeechModel::familiarity) than `least` gets one without words. The usual
+    /// `least` is 0.
+    pub fn recognise_or_reject(
+        &self,
+        corpus: &Corpus,
+        decoding: &Decoding,
+        least: Option<f64>,
+        done: &(dyn Fn(usize) + Sync),
+    ) -> Result<Vec<Vec<Reading>>> {
+        least.map(|_| self.model.background()).transpose()?;
         let recordings = self.recordings(corpus)?;
         let found = self.model.recognise(&heard(corpus, &recordings), decoding, done)?;
-        let readings = |(found, recording)| self.words().readings(found, recording);
-        Ok(found.into_iter().zip(&recordings).map(readings).collect())
+        let readings = |(found, recording): (Vec<Hypothesis>, &Recording)| {
+            let judge = |(best, _): (&Hypothesis, f64)| {
+                let words: Vec<_> = best.words.iter().map(|timed| timed.word).collect();
+                self.model.familiarity(recording.frames.view(), &words)
+            };
+            let familiarity = found.first().zip(least).map(judge).transpose()?;
+            let mut readings = self.words().readings(found, recording);
+            if familiarity < least && !readings.is_empty() {
+                readings = vec![Reading::new(Vec::new(), readings[0].score, 0.0)];
+            }
+            readings.iter_mut().take(1).for_each(|best| best.familiarity = familiarity);
+            Ok(readings)
+        };
+        found.into_par_iter().zip(&recordings).map(readings).collect()
     }
 
     /// As [`Words::errors`](super::Words::errors).
@@ -30,22 +56,23 @@ impl SpeechRecogniser {
         self.words().errors(transcript, reading)
     }
 
-    /// The tiers `words` and `phones` of an utterance, which end where it does; or why it has none.
-    /// Words keep the transcript's spelling, and a pause is a label without text.
-    pub fn align(&self, utterance: &Utterance) -> Result<Transcript> {
-        let (alignment, recording) = self.aligned(utterance)?;
-        Ok(self.words().tiers(&alignment, utterance, &recording))
-    }
-
-    /// The tied state of each frame of an utterance, as targets for another program's network.
-    pub fn states(&self, utterance: &Utterance) -> Result<Vec<DensityId>> {
-        Ok(self.aligned(utterance)?.0.densities)
-    }
-
-    fn aligned(&self, utterance: &Utterance) -> Result<(Alignment, Recording)> {
+    /// When each word and phone of an utterance's transcript is said, or why that cannot be found.
+    pub fn align(&self, utterance: &Utterance) -> Result<Aligned> {
         let recording = self.recording(utterance)?;
-        let align = |words: &[_]| self.model.align(recording.frames.view(), words);
-        Ok((self.words().aligned(utterance, align)?, recording))
+        let align = |words: &[_]| self.model.align_checked(recording.frames.view(), words);
+        self.words().aligned((utterance, &recording), align)
+    }
+
+    /// The tied state of each frame of an utterance, as targets for another program's network. Every
+    /// word must be known.
+    pub fn states(&self, utterance: &Utterance) -> Result<Vec<DensityId>> {
+        let words = utterance
+            .text
+            .as_deref()
+            .and_then(|text| transcript::words(text, &self.model.lexicon).ok());
+        let words = words.ok_or_else(|| utterance.error("it has no transcript of known words"))?;
+        let found = self.model.align(self.recording(utterance)?.frames.view(), &words)?;
+        Ok(found.ok_or_else(|| utterance.error(super::UNALIGNED))?.densities)
     }
 
     /// This recogniser for the one speaker of a corpus. An utterance without a transcript that the
@@ -73,8 +100,7 @@ impl SpeechRecogniser {
     }
 
     fn recording(&self, utterance: &Utterance) -> Result<Recording> {
-        let recording =
-            Recording::new(utterance, &utterance.load()?, self.model.front_end.as_ref())?;
+        let recording = Recording::load(utterance, self.model.front_end.as_ref())?;
         let (expected, found) = (self.model.columns, recording.frames.ncols());
         if expected != found {
             return Err(utterance
