@@ -18,6 +18,7 @@ Frames = Any
 #: Frames end to end, each sequence's length unless there is one, and each row's state or -1.
 Data = tuple[Floats, Integers | None, Integers | None]
 
+FLOAT = np.dtype(np.float64)
 #: Of more rows than this, a fit takes a sample for its floors, its priors and its first guess.
 SAMPLE_ROWS = 1 << 16
 WINDOWS = 64
@@ -34,6 +35,8 @@ def seed(random_state: Seed) -> int:
 
 def floats(values: Any) -> Floats:
     """Real numbers as `float64`, copied only if need be. Anything masked or missing is NaN."""
+    if type(values) is np.ndarray and values.dtype is FLOAT and values.flags.aligned:
+        return values
     if isinstance(values, np.ma.MaskedArray):
         return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
     array = np.asarray(values)
@@ -54,8 +57,10 @@ def integers(values: ArrayLike, name: str) -> Integers:
 
 def is_many(X: Frames, of_vectors: bool = False) -> bool:
     """Whether data is several sequences. A list of vectors of one length is one sequence's rows."""
-    if isinstance(X, np.ndarray) and X.dtype != object:
-        return X.ndim == 3 or of_vectors and X.ndim == 2
+    if isinstance(X, pd.Series) and X.dtype == object:
+        return is_many(list(X[:1]), of_vectors=True)
+    if hasattr(X, "detach") or isinstance(X, np.ndarray) and X.dtype != object:
+        return bool(X.ndim == 3 or of_vectors and X.ndim == 2 and X.shape[1] > 1)
     if isinstance(X, np.ndarray) and X.ndim > 1 or not isinstance(X, list | tuple | np.ndarray):
         return False
     if len(X) == 0 or (depth := np.ndim(X[0])) == 0:
@@ -77,10 +82,16 @@ def matrix(X: Frames, names: Sequence[str] | None) -> NDArray[Any]:
         if lacking := [name for name in dict.fromkeys(names) if name not in X.columns]:
             raise ValueError(f"the data lacks the columns {lacking}, which the model was fitted to")
         X = X[list(names)]
+    if isinstance(X, pd.DataFrame) and (dates := list(X.select_dtypes(["datetime", "datetimetz"]))):
+        raise ValueError(f"the columns {dates} hold dates; drop them, or make them the index")
     if hasattr(X, "detach"):
         X = X.detach().cpu().double()
     array = floats(X) if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
-    if array.ndim not in (1, 2):
+    if array.dtype.kind == "U" and isinstance(X, list | tuple):
+        array = np.array(X, object)  # Or NaN would become a symbol.
+    if array.ndim == 0:
+        raise TypeError(f"expected an array, a list or a data frame, not {type(X).__name__}")
+    if array.ndim > 2:
         raise ValueError(
             f"a sequence has a row for each step, but this has the shape {array.shape}"
         )
@@ -121,7 +132,9 @@ class Extent(NamedTuple):
 def extent(data: Data) -> Extent:
     """Refuses lengths that do not cover the rows."""
     frames, lengths, labels = data
-    if lengths is not None and (lengths.sum() != len(frames) or lengths.min(initial=0) < 0):
+    if lengths is not None and lengths.min(initial=0) < 0:
+        raise ValueError("a length is below 0")
+    if lengths is not None and lengths.sum() != len(frames):
         raise ValueError(f"the lengths add up to {lengths.sum()}, but there are {len(frames)} rows")
     if labels is not None and len(labels) != len(frames):
         raise ValueError(f"there are {len(labels)} labels for {len(frames)} rows")

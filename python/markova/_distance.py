@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from . import _core, _data
 from ._data import Floats, Integers, Seed
@@ -42,6 +43,8 @@ def options(
     length: int | None, per_step: bool, kappa: float | None, smoothing: float
 ) -> tuple[int | None, bool, float | None, float]:
     """The settings of a comparison, as the compiled part takes them."""
+    if kappa is not None and not kappa > 0:
+        raise ValueError(f"kappa must be above 0, not {kappa}")
     return length, per_step, None if kappa is None else math.log(kappa), smoothing
 
 
@@ -87,6 +90,6 @@ def cluster(
 
     Models are compared by "shape". For anything else, pass their `distance_matrix` instead.
     """
-    matrix = models if isinstance(models, np.ndarray) else distance_matrix(models)
+    matrix = models if isinstance(models, np.ndarray | pd.DataFrame) else distance_matrix(models)
     distances = _core.Distances(_data.floats(matrix))
     return np.array(distances.groups(n_clusters, method, _data.seed(random_state)), np.int64)

@@ -29,14 +29,31 @@ class Backtest(NamedTuple):
         return "\n".join([self.scores.to_string(), "", *self.verdict])
 
 
+def _dated(index: "pd.Index[Any]") -> "pd.Index[Any]":
+    """An index of `datetime.date` or of ISO dates, as timestamps."""
+    if index.inferred_type not in ("date", "datetime", "string") or len(index) < 2:
+        return index
+    if (dates := pd.to_datetime(index, errors="coerce", format="ISO8601")).notna().all():
+        return dates
+    first, last = pd.to_datetime(index[[0, -1]], errors="coerce", format="mixed")
+    if first > last:
+        raise ValueError(
+            "the index seems to hold dates, the latest first; convert it by pd.to_datetime"
+        )
+    return index
+
+
 def _history(y: Any, X: Any, names: Sequence[str] | None) -> tuple[pd.Series, Floats, list[str]]:
     """The values in order of time, without the missing ones; the other columns; and all names."""
-    series: Any = y.squeeze(axis=1) if isinstance(y, pd.DataFrame) else y
+    series: Any = y.squeeze(axis=1) if np.shape(y)[1:] == (1,) and hasattr(y, "squeeze") else y
     if np.ndim(series) > 1:
         raise ValueError(f"a forecast is of one series, but this has the shape {np.shape(y)}")
     series = pd.Series(series)
     if isinstance(X, pd.Series | pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame):
+        if not series.index.isin(X.index).any():
+            raise ValueError("the index of X has nothing in common with that of the series")
         X = pd.DataFrame(X).reindex(series.index)
+    series = series.set_axis(_dated(series.index))
     others = np.empty((len(series), 0)) if X is None else _data.floats(_data.matrix(X, names))
     if len(others) != len(series):
         raise ValueError(f"X has {len(others)} rows for {len(series)} values")

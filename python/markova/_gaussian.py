@@ -46,7 +46,7 @@ class _Gaussians(BaseHMM):
 
     def _has_beliefs(self) -> bool:
         given = (self.min_covar, self.covars_prior, self.covars_weight)
-        return bool(np.any(self.means_weight)) or any(own is not None for own in given)
+        return np.count_nonzero(self.means_weight) > 0 or any(own is not None for own in given)
 
 
 class GaussianHMM(_Gaussians):
@@ -90,6 +90,8 @@ class GaussianHMM(_Gaussians):
     @property
     def covars_(self) -> Any:
         """A covariance matrix for each state. To change one, assign the whole attribute."""
+        if "_covars_" not in self.__dict__:
+            raise AttributeError("this GaussianHMM has no covars_ yet; set it or call fit")
         own, states = self._covars_, self.n_components
         if self._type() == "spherical":
             own = spread(own[:, None], (states, np.shape(self.means_)[-1]))

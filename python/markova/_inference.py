@@ -8,10 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _data
-from ._data import Data, Floats, Frames, Integers, PathLike, Seed
+from ._data import FLOAT, Data, Floats, Frames, Integers, PathLike, Seed
 
 DECODER_ALGORITHMS = frozenset(("viterbi", "map"))
-FLOAT = np.dtype(np.float64)
 
 
 class Inference:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, Self
@@ -94,7 +95,7 @@ class Recogniser(ClassifierMixin, Hybrid):
 
     def _prepare(self, X: Frames) -> Data:
         if not _data.is_many(X, of_vectors=True):
-            raise ValueError("X must be a list of sequences, or an array with one in each row")
+            raise ValueError("X must be several sequences; pass a single one as [sequence]")
         names = getattr(self, "feature_names_in_", None)
         return _data.prepare([_data.matrix(own, names) for own in X])
 
@@ -131,7 +132,7 @@ class Recogniser(ClassifierMixin, Hybrid):
         return np.asarray(self.classes_[best])
 
     def familiarity(self, X: Frames) -> Floats:
-        """How much each sequence is like its likeliest class. Below 0, it is none of the classes."""
+        """How much each sequence is like its likeliest class. Below 0, it is like none."""
         check_is_fitted(self)
         return np.array(self.recogniser_.familiarities(self._prepare(X)))
 
@@ -153,6 +154,8 @@ class Recogniser(ClassifierMixin, Hybrid):
         instance = cls()._with(recogniser)
         summary = instance.summary_
         instance.estimator, instance.classes_ = summary["estimators"], np.array(summary["classes"])
+        if all(re.fullmatch("0|-?[1-9][0-9]{0,17}", own) for own in summary["classes"]):
+            instance.classes_ = instance.classes_.astype(int)
         if summary["columns"][0] != "1":
             instance.feature_names_in_ = np.array(summary["columns"], object)
         return instance

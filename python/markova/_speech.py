@@ -49,6 +49,8 @@ class Alignment(NamedTuple):
     unknown: list[str]
     #: The starts and ends of speech that the transcript seems to lack.
     untranscribed: list[tuple[float, float]]
+    #: Those of known words that fit badly, and may not have been said.
+    doubtful: list[tuple[float, float]]
 
 
 def _readings(found: Sequence[_core._Reading]) -> list[Reading]:

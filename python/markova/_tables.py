@@ -19,6 +19,13 @@ class _Table(BaseHMM):
     _parts = BaseHMM._parts | {"e": ("emissionprob_", "weights")}
     emissionprob_: Any
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, without a size that a fit counted in the data."""
+        counted = {"n_features", "n_trials"} if "_counted" in self.__dict__ else set()
+        return {
+            name: None if name in counted else own for name, own in super().get_params(deep).items()
+        }
+
     def _table(self, values: dict[str, Any]) -> Floats:
         table = np.atleast_2d(values["emissionprob_"])
         return chances("emissionprob_", table, (self.n_components, None))
@@ -81,7 +88,7 @@ class CategoricalHMM(_Table):
         if "e" not in guessed:
             return
         self.__dict__.pop("symbols_", None)
-        given = self.n_features if self.n_features != self.__dict__.get("_counted") else None
+        given = None if "_counted" in self.__dict__ else self.n_features
         if any(isinstance(own, str | bytes) for own in survey):
             self.symbols_ = sorted({name_of(own) for own in survey})
             self.n_features = self._counted = len(self.symbols_)
@@ -158,7 +165,7 @@ class MultinomialHMM(_Table):
         return {own for own in np.unique(_data.floats(frames).sum(axis=1)) if not np.isnan(own)}
 
     def _settle(self, survey: set[Any], guessed: str) -> None:
-        if self.n_trials is None or self.n_trials is self.__dict__.get("_counted"):
+        if self.n_trials is None or "_counted" in self.__dict__:
             totals = np.array(sorted(survey), np.int64)
             self.n_trials = self._counted = totals[0] if len(totals) == 1 else totals
         elif not survey <= set(np.ravel(self.n_trials)):

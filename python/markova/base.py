@@ -83,13 +83,16 @@ def shaped(name: str, value: ArrayLike, shape: tuple[int | None, ...]) -> Floats
 def chances(name: str, value: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
     """The same, if its rows add up to 1."""
     array = shaped(name, value, shape)
-    if not np.abs((totals := array.sum(axis=-1)) - 1).max(initial=0) <= 1e-5:
+    totals = array.sum(axis=-1)
+    if not all(abs(total - 1) <= 1e-5 for total in totals.ravel().tolist()):
         raise ValueError(f"{name} must sum to 1 along its last axis, not to {totals}")
     return array
 
 
 def counts(prior: ArrayLike, shape: tuple[int, ...]) -> Floats | None:
     """The imaginary counts of a Dirichlet prior, unless it is flat."""
+    if isinstance(prior, float) and prior <= 1:
+        return None
     extra = np.maximum(_data.floats(prior) - 1, 0)
     return np.broadcast_to(extra, shape).copy() if extra.any() else None
 
@@ -169,8 +172,8 @@ class BaseHMM(Inference, BaseEstimator):
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         self.__dict__.pop("_cache", None)
-        if "_learnt" in self.__dict__ and name in self._learnt:
-            self.__dict__["_learnt"] = self._learnt - {name}
+        if name in ("n_features", "n_trials"):
+            self.__dict__.pop("_counted", None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: own for name, own in super().__getstate__().items() if name != "_cache"}
@@ -244,16 +247,24 @@ class BaseHMM(Inference, BaseEstimator):
         """The letters of the attributes that a fit must guess."""
         if not isinstance(self.n_components, int | np.integer) or self.n_components < 1:
             raise ValueError(f"n_components must be 1 or more, not {self.n_components!r}")
-        guessed, learnt = "", self.__dict__.get("_learnt", ())
+        if self.n_iter < 0 or self.n_init is not None and self.n_init < 1:
+            raise ValueError("n_iter must be 0 or more, and n_init 1 or more")
+        guessed, is_untouched = "", self.__dict__.get("_guessed_all") == self._contents()
         for letter, (name, _) in self._parts.items():
-            is_named = self.init_params is not None and letter in self.init_params
-            if is_named and name in self.__dict__ and name not in learnt:
+            is_named = is_untouched if self.init_params is None else letter in self.init_params
+            if is_named and name in self.__dict__ and not self.__dict__.get("_guessed_all"):
                 _log.warning(
                     "%s will be overwritten, as init_params has %r", name.strip("_") + "_", letter
                 )
-            if is_named or name not in self.__dict__ or self.init_params is None and name in learnt:
+            if is_named or name not in self.__dict__:
                 guessed += letter
         return guessed
+
+    def _contents(self) -> list[bytes]:
+        """The attributes' values, to tell whether the user has changed one, even in place."""
+        return [
+            _data.floats(self.__dict__.get(name, ())).tobytes() for name, _ in self._parts.values()
+        ]
 
     def _trainer(self, model: _core.Model, data: Data, start: str, learnt: str) -> _core.Trainer:
         frozen = [group for letter, (_, group) in self._parts.items() if letter not in learnt]
@@ -284,13 +295,16 @@ class BaseHMM(Inference, BaseEstimator):
             counts(self.startprob_prior, (states,)), counts(self.transmat_prior, (states, states))
         )
         self._believe(trainer, whole)
+        if sample[0].size < trainer.free_parameters() and len(sample[0]) < _data.SAMPLE_ROWS // 2:
+            sizes = trainer.free_parameters(), *sample[0].shape
+            _log.warning(
+                "%d free parameters from %d rows of %d columns: a degenerate solution", *sizes
+            )
         model = self._iterate(model, trainer, gather)
 
-        learnt = self.__dict__.get("_learnt", frozenset()) | {
-            self._parts[letter][0] for letter in guessed
-        }
         self._adopt(model, [own for own in self._parts if own in self.params + guessed])
-        self.__dict__["_learnt"] = learnt
+        # A model that owes nothing to the user starts afresh in the next fit.
+        self.__dict__["_guessed_all"] = len(guessed) == len(self._parts) and self._contents()
         return self
 
     def _guess(self, model: _core.Model, data: tuple[Data, Data], guessed: str) -> _core.Model:

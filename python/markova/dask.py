@@ -6,7 +6,7 @@ size, ever reach the driver.
 
 import copy
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, TypeVar
 
 import dask
@@ -35,12 +35,17 @@ def _futures(client: Client, partitions: Any) -> list[Future]:
             partitions = partitions.rechunk(dict.fromkeys(range(1, partitions.ndim), -1))
         blocks = partitions.to_delayed()
         partitions = blocks.ravel() if isinstance(blocks, np.ndarray) else blocks
-    elif isinstance(partitions, np.ndarray) or not isinstance(partitions, Iterable):
+    elif hasattr(partitions, "shape") or not isinstance(partitions, Iterable):
         raise TypeError("partitions must be a Dask collection, or a list with an entry for each")
     tasks = [own if isinstance(own, Future) else _task(client, own) for own in partitions]
-    if not tasks:
-        raise ValueError("there are no partitions")
-    return tasks
+    filled = list(compress(tasks, client.gather(client.map(_is_filled, tasks))))
+    if not filled:
+        raise ValueError("there is no data in any partition")
+    return filled
+
+
+def _is_filled(partition: Any) -> bool:
+    return len(_parts(partition)[0]) > 0
 
 
 def _task(client: Client, partition: Any) -> Future:

@@ -3,10 +3,12 @@
 from ._gaussian import COVARIANCE_TYPES, GMMHMM, GaussianHMM
 from ._numbers import GammaHMM, NegativeBinomialHMM, PoissonHMM, StudentTHMM, VonMisesHMM
 from ._tables import CategoricalHMM, MultinomialHMM
+from .base import BaseHMM
 
 __all__ = [
     "COVARIANCE_TYPES",
     "GMMHMM",
+    "BaseHMM",
     "CategoricalHMM",
     "GammaHMM",
     "GaussianHMM",

@@ -38,7 +38,7 @@ def sequences(seed, count=20, length=1000):
 def test_a_fit_of_more_than_a_sample_equals_the_local_one(client):
     model = hmm.GaussianHMM(3, "full", n_iter=4, tol=-1, random_state=0)
     parts = [sequences(seed) for seed in range(4)]
-    assert_same(markova.dask.fit(client, clone(model), parts), model.fit(sum(parts, [])))
+    assert_same(markova.dask.fit(client, clone(model), [*parts, []]), model.fit(sum(parts, [])))
 
 
 def test_distances_equal_the_local_ones(client):

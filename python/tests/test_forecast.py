@@ -45,3 +45,13 @@ def test_updates_follow_the_series_and_refuse_old_dates(prices):
     assert_allclose(logs, forecaster.backtest(prices).steps["log_density"])
     with pytest.raises(ValueError, match="already seen"):
         forecaster.update(prices[-3:])
+
+
+def test_dates_of_any_type_are_put_in_order(prices):
+    expected = markova.Forecaster("hmm").fit(prices).forecast()
+    for index in (prices.index.date, prices.index.strftime("%Y-%m-%d")):
+        assert (
+            markova.Forecaster("hmm").fit(prices.set_axis(index)[::-1]).forecast().equals(expected)
+        )
+    with pytest.raises(ValueError, match="nothing in common"):
+        markova.Forecaster().fit(prices, prices.reset_index(drop=True))

@@ -132,3 +132,18 @@ def test_a_matrix_of_scores_stands_for_the_emissions(model, regimes):
     assert_allclose(chain.score(scores), model.score(X))
     assert_allclose(chain.score(scores[:1]), logsumexp(scores[0], b=model.startprob_))
     assert_array_equal(chain.predict(scores), model.predict(X))
+
+
+def test_a_refit_starts_afresh_until_the_user_changes_something(model, regimes):
+    assert model.fit(regimes[0][:, :1]).means_.shape == (2, 1)
+    model.transmat_[0] = [1, 0]
+    means = model.means_
+    assert model.set_params(n_iter=1).fit(regimes[0][:30, :1]).transmat_[0, 1] == 0
+    assert np.abs(model.means_[0] - means[0]) < 1
+
+
+def test_a_size_that_was_counted_is_no_argument():
+    model = hmm.CategoricalHMM(2).fit([[0], [5]])
+    assert (model.n_features, clone(model).n_features) == (6, None)
+    assert model.set_params(n_features=6).fit([[0], [1]]).n_features == 6
+    assert hmm.CategoricalHMM(2).fit(["a", "b", np.nan, "a"]).symbols_ == ["a", "b"]

@@ -43,7 +43,7 @@ def test_the_recogniser_is_a_classifier(strokes, tmp_path, command):
     found = json.loads(command("recognize model one.npy --json"))
     assert found["hypotheses"] == ["10"]
     assert_allclose(found["confidences"], fitted.predict_proba(X[:1])[:, 1])
-    assert list(markova.load(tmp_path / "model").predict(X[:2])) == ["10", "2"]
+    assert list(markova.load(tmp_path / "model").predict(X[:2])) == [10, 2]
 
 
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(strokes):

@@ -21,8 +21,8 @@ const USUAL_VISIT: f64 = 4.0;
 /// The share of known sequences that the threshold may cost, and the share of impostors that it
 /// need not stop.
 const SHARES: (f64, f64) = (0.02, 0.05);
-/// How far the threshold lies along the way from the second of those to the first.
-const STRICTNESS: f64 = 0.55;
+/// However badly the other classes fit, an impostor may trail the background by as little as this.
+const IMPOSTOR: f64 = -2.0;
 
 /// One mixture for the frames of all classes. A sequence's *lead* is the mean log-likelihood of its
 /// frames under its class, less that under this mixture.
@@ -57,12 +57,12 @@ impl Background {
     }
 
     /// Sets the threshold from some known sequences' leads under their own classes, and under the
-    /// best of the others. It lies between the lowest of the first and the highest of the
-    /// second, but never costs more of the first. `None` means that there are no leads.
-    pub fn calibrated(self, known: Vec<f64>, impostors: Vec<f64>) -> Option<Self> {
+    /// best of the others. It lies some `share` of the way from the highest of the second up to the
+    /// lowest of the first, and never above that. `None` means that there are no leads.
+    pub fn calibrated(self, known: Vec<f64>, impostors: Vec<f64>, share: f64) -> Option<Self> {
         let (usual, low) = (quantile(known.clone(), 0.5)?, quantile(known, SHARES.0)?);
-        let high = quantile(impostors, 1.0 - SHARES.1).unwrap_or(0.0);
-        let threshold = (high + STRICTNESS * (low - high)).min(low).min(usual - 0.1);
+        let high = quantile(impostors, 1.0 - SHARES.1).unwrap_or(IMPOSTOR).max(IMPOSTOR);
+        let threshold = (high + share * (low - high)).min(low).min(usual - 0.1);
         Some(Self { threshold, usual, ..self })
     }
 

@@ -33,6 +33,7 @@ mod series;
 mod significance;
 mod simulation;
 mod training;
+mod wandering;
 
 pub use backtest::{Backtest, Prediction, Record, Scores};
 pub use forecaster::{Estimator, Forecaster, Regime, Settings};
@@ -40,3 +41,4 @@ pub use outlook::{Outlook, Request, Summary};
 pub use predictive::Predictive;
 pub use series::Series;
 pub use significance::Difference;
+pub use wandering::jumps;

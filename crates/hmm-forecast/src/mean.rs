@@ -5,16 +5,13 @@ use hmm_kernels::linalg::solve;
 use ndarray::{Array1, Array2, Axis, s};
 use serde::{Deserialize, Serialize};
 
+use crate::wandering::{despiked, wanders};
+
 /// The most earlier values that a mean depends on.
 pub(crate) const MOST_LAGS: usize = 4;
 /// The last values, latest first: one more than the lags, since a change takes two.
 pub(crate) type Latest = [f64; MOST_LAGS + 1];
 
-/// A series wanders unless Dickey and Fuller's statistic is below this, their 1% point.
-const UNIT_ROOT: f64 = -3.45;
-/// Nor does it if a step takes back more than this share of its distance from its mean, which the
-/// test may miss in a short series.
-const REVERSION: f64 = 0.35;
 /// The share of a running variance that each step keeps, when rows are weighed by it.
 const DECAY: f64 = 0.94;
 
@@ -52,23 +49,10 @@ fn regress(
     solution.iter().all(|x| x.is_finite()).then_some((solution, residuals))
 }
 
-/// Whether a series has no mean that it clearly comes back to.
-fn wanders(values: &[f64]) -> bool {
-    let centre = values.iter().sum::<f64>() / values.len() as f64;
-    let levels: Array1<_> = values[..values.len() - 1].iter().map(|x| x - centre).collect();
-    let changes: Array1<_> = values.array_windows().map(|[old, new]| new - old).collect();
-    let (levels, changes) = (
-        &levels - levels.sum() / levels.len() as f64,
-        &changes - changes.sum() / changes.len() as f64,
-    );
-    let slope = levels.dot(&changes) / levels.dot(&levels);
-    let error = rms((changes - &levels * slope).into_iter()) / levels.dot(&levels).sqrt();
-    slope > -REVERSION && slope >= UNIT_ROOT * error
-}
-
 impl Mean {
     /// The order is chosen by Schwarz's criterion. If it is `robust`, stormy stretches count less.
     pub fn fit(values: &[f64], may_wander: bool, robust: bool) -> Result<Self> {
+        let values = &despiked(values)[..];
         let wanders = may_wander && wanders(values);
         let changes = || values.array_windows().map(|[old, new]| new - old).collect();
         let series: Array1<f64> =
@@ -99,7 +83,7 @@ impl Mean {
             found = best(&calmness(&found.1));
         }
         let (solution, errors) = (found.0, found.1 * spread);
-        let before = &values[values.len() - errors.len() - usize::from(wanders)..];
+        let before = &values[values.len() - errors.len() - usize::from(wanders)..][..errors.len()];
         let relative = || errors.iter().zip(before).map(|(error, level)| error / level);
         let typical =
             (before.iter().map(|level| level.ln()).sum::<f64>() / before.len() as f64).exp();

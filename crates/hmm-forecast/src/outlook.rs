@@ -8,6 +8,11 @@ use serde::Serialize;
 use crate::Forecaster;
 use crate::simulation::totals;
 
+/// A mean of paths leaves out one in so many at each end, since a price with heavy tails has none.
+const TRIMMED: usize = 500;
+/// The fewest paths beyond the value at risk.
+const LEAST_TAIL: f64 = 10.0;
+
 /// What to forecast.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
@@ -59,7 +64,7 @@ pub struct Outlook {
 }
 
 impl Request {
-    /// Refuses chances outside 0 to 1.
+    /// Refuses chances outside 0 to 1, and a risk that the paths cannot show.
     pub fn check(&self) -> Result<()> {
         match self
             .quantiles
@@ -70,6 +75,17 @@ impl Request {
             Some(chance) => Err(Error::Unsupported(format!(
                 "{chance} is not a chance between 0 and 1, such as 0.05"
             ))),
+            None if self.risk >= 0.5 => Err(Error::Unsupported(
+                "the risk is the chance of a worse loss, such as 0.05 for a 95% value at risk"
+                    .into(),
+            )),
+            None if self.risk * (self.paths as f64) < LEAST_TAIL - 1e-9 => {
+                Err(Error::Unsupported(format!(
+                    "a risk of {} needs at least {:.0} simulated paths",
+                    self.risk,
+                    LEAST_TAIL / self.risk
+                )))
+            }
             None => Ok(()),
         }
     }
@@ -84,7 +100,7 @@ impl Request {
         };
         let mean = |some: &[f64]| some.iter().sum::<f64>() / some.len() as f64;
         Summary {
-            mean: mean(&sorted),
+            mean: mean(&sorted[sorted.len() / TRIMMED..sorted.len() - sorted.len() / TRIMMED]),
             quantiles: self.quantiles.iter().map(|&chance| quantile(chance)).collect(),
             value_at_risk: reference - quantile(self.risk),
             expected_shortfall: reference

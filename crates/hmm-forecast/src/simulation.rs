@@ -55,16 +55,15 @@ impl Forecaster {
 
     fn fill(&self, mut block: ArrayViewMut2<f64>, rng: &mut dyn Rng) {
         let (Self { model, state }, laws) = (self, self.model.regimes.densities());
-        let scale = |past| model.gate.as_ref().map_or(1.0, |gate| gate.scale(past));
-        let widest = WILDEST * scale(&state.past).max(1.0);
+        let usual = state.past.expected(&model.mean, state.last).1;
+        let widest = WILDEST * model.place(&state.past, state.last).1.max(usual);
         let start =
             |_| (pick(state.next.iter().copied(), rng), state.past.clone(), state.rows.clone());
         let mut paths: Vec<_> = (0..block.nrows()).map(start).collect();
         for mut step in block.columns_mut() {
             for ((regime, past, rows), draw) in paths.iter_mut().zip(&mut step) {
-                let (centre, unit) = past.expected(&model.mean, state.last);
-                let scale = model.gate.as_ref().map_or(1.0, |gate| gate.scale(past));
-                *draw = centre + unit * scale.min(widest) * laws[*regime].draw(rng);
+                let (centre, unit) = model.place(past, state.last);
+                *draw = centre + unit.min(widest) * laws[*regime].draw(rng);
                 past.push(&model.mean, *draw, &[]);
                 model.gate.iter().for_each(|gate| gate.extend(rows, past));
             }

@@ -23,12 +23,15 @@ const FARTHEST: f64 = 100.0;
 const OUTBURST: f64 = 1e-12;
 /// The chance that any speech goes on.
 const STAY: f64 = 0.9;
-/// A pause's frame that scores less is not silent. So many of those, with no longer gaps among
-/// them, are speech that the transcript lacks.
-const UNTRANSCRIBED: (f64, usize, usize) = (0.7, 20, 50);
+/// A frame or a word that scores less fits badly.
+const BAD: f64 = 0.7;
+/// So many such frames in a pause, with no longer gaps among them, are speech that the transcript lacks.
+const UNTRANSCRIBED: (usize, usize) = (20, 50);
 
-/// A long recording is aligned so many frames at a time, of which so many are kept.
-const WINDOW: (usize, usize) = (2000, 1500);
+/// A long recording is aligned so many frames at a time, of which all but so many are kept.
+const WINDOW: (usize, usize) = (2000, 500);
+/// A window is doubled, up to so many frames, while more than this share of the last so many fit badly.
+const DOUBT: (usize, f64, usize) = (16_000, 0.1, 1000);
 /// It is aligned at once if it has no more frames × densities, and frames × words, than these.
 const AT_ONCE: (usize, usize) = (16_000_000, 1_000_000);
 /// A window is offered this many words beyond those that it uses.
@@ -47,6 +50,8 @@ pub struct Checked {
     pub fit: f64,
     /// Frames in pauses that sound like speech.
     pub untranscribed: Vec<Range<usize>>,
+    /// The frames of known words that fit badly, and may not have been said.
+    pub doubtful: Vec<Range<usize>>,
 }
 
 /// Aligns one transcript.
@@ -78,19 +83,32 @@ impl Aligner {
     /// a number for each frame.
     pub fn align(&self, frames: usize, scores: Scores) -> Result<Option<Checked>> {
         let (mut found, mut fits) = (Vec::<AlignedWord>::new(), Vec::with_capacity(frames));
-        let (mut left, mut offer) = (&self.words[..], 4 * SPARE_WORDS);
+        let (mut left, mut offer, mut window) = (&self.words[..], 4 * SPARE_WORDS, WINDOW.0);
+        let affords = |frames: usize| frames * self.phones.densities() <= AT_ONCE.0;
         loop {
             let (start, rest) = (fits.len(), frames - fits.len());
-            let is_last = rest <= WINDOW.0 + WINDOW.1
-                || rest * self.phones.densities() <= AT_ONCE.0 && rest * left.len() <= AT_ONCE.1;
+            let is_last =
+                rest <= window + WINDOW.0 || affords(rest) && rest * left.len() <= AT_ONCE.1;
             let scores =
-                with_any_speech(scores(start..if is_last { frames } else { start + WINDOW.0 })?);
+                with_any_speech(scores(start..if is_last { frames } else { start + window })?);
             let piece = match is_last {
                 true => self.piece(Sentence::new(&self.phones, &self.lexicon, left)?, &scores)?,
                 false => self.window(left, &mut offer, &scores)?,
             };
             let Some(Piece(Alignment { words, .. }, own)) = piece else { return Ok(None) };
-            let words = if is_last { words } else { settled(words) };
+            // Where transcript and sound part company, only what follows shows how they meet again.
+            let bad = own.iter().rev().take(DOUBT.2).filter(|&&fit| fit < BAD).count();
+            if !is_last
+                && bad as f64 > DOUBT.1 * DOUBT.2 as f64
+                && window < DOUBT.0
+                && affords(2 * window)
+            {
+                (window, offer) = (2 * window, 2 * offer);
+                continue;
+            }
+            let words = if is_last { words } else { settled(words, window - WINDOW.1) };
+            (offer, window) =
+                (SPARE_WORDS + offer.saturating_sub(SPARE_WORDS) * WINDOW.0 / window, WINDOW.0);
             let Some(last) = words.last() else { return Ok(None) };
             fits.extend(&own[..last.frames().end]);
             left = &left[words.iter().filter(|own| own.word.is_some()).count()..];
@@ -136,25 +154,33 @@ impl Aligner {
     }
 
     fn checked(&self, mut words: Vec<AlignedWord>, fits: &[f64]) -> Checked {
-        let (mut total, mut count, mut untranscribed) = (0.0, 0, Vec::new());
+        let (mut total, mut count, mut untranscribed, mut doubtful) =
+            (0.0, 0, Vec::new(), Vec::new());
         for aligned in &mut words {
             let frames = aligned.frames();
             if let Some((word, _)) = &mut aligned.word {
                 *word = self.originals[word.index()];
-                total += fits[frames.clone()].iter().sum::<f64>();
-                count += frames.len();
+                let sum: f64 = fits[frames.clone()].iter().sum();
+                let is_known = aligned.phones[0].phone.index() + 1 < self.phones.all().len();
+                (total, count) = (total + sum, count + frames.len());
+                doubtful.extend((is_known && sum < BAD * frames.len() as f64).then_some(frames));
                 continue;
             }
-            let loud: Vec<_> = frames.filter(|&frame| fits[frame] < UNTRANSCRIBED.0).collect();
+            let loud: Vec<_> = frames.filter(|&frame| fits[frame] < BAD).collect();
             for run in loud
-                .chunk_by(|a, b| b - a <= UNTRANSCRIBED.2)
-                .filter(|run| run.len() >= UNTRANSCRIBED.1)
+                .chunk_by(|a, b| b - a <= UNTRANSCRIBED.1)
+                .filter(|run| run.len() >= UNTRANSCRIBED.0)
             {
                 untranscribed.push(run[0]..run[run.len() - 1] + 1);
                 count += run.len();
             }
         }
-        Checked { words, fit: if count == 0 { 1.0 } else { total / count as f64 }, untranscribed }
+        Checked {
+            words,
+            fit: if count == 0 { 1.0 } else { total / count as f64 },
+            untranscribed,
+            doubtful,
+        }
     }
 }
 
@@ -195,12 +221,12 @@ fn with_outbursts(silence: &Phone, any: DensityId) -> Result<Phone> {
 }
 
 /// A window's words and pauses that no later frame could change. A pause may be cut short.
-fn settled(mut words: Vec<AlignedWord>) -> Vec<AlignedWord> {
-    words.retain(|own| own.frames().start < WINDOW.1);
+fn settled(mut words: Vec<AlignedWord>, kept: usize) -> Vec<AlignedWord> {
+    words.retain(|own| own.frames().start < kept);
     if words.len() > 1 && words.last().is_some_and(|last| last.word.is_some()) {
         words.pop();
     } else if let Some(pause) = words.last_mut().filter(|last| last.word.is_none()) {
-        pause.phones[0].frames.end = pause.phones[0].frames.end.min(WINDOW.1);
+        pause.phones[0].frames.end = pause.phones[0].frames.end.min(kept);
     }
     words
 }

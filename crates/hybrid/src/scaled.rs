@@ -75,21 +75,20 @@ impl Hybrid {
         Ok(total.mapv(|log| f64::from(log) * share) - ArrayView1::from(self.priors.logs()))
     }
 
-    /// Those, with the `mixtures`' log scores of the same frames if they have a weight.
+    /// Those, plus the `mixtures`' log scores of the same frames times a `weight`, which is usually its own.
     pub fn combined(
         &self,
         features: ArrayView2<f32>,
+        weight: f64,
         mixtures: impl FnOnce(&mut Array2<f64>),
     ) -> Result<Array2<f64>> {
         let mut scores = self.log_scores(features)?;
-        if self.mixtures > 0.0 {
+        if weight > 0.0 {
             let mut others = Array2::zeros(scores.dim());
             mixtures(&mut others);
             for (mut row, others) in scores.outer_iter_mut().zip(others.outer_iter()) {
                 let best = others.fold(f64::MIN, |best, &x| if x > best { x } else { best });
-                row.zip_mut_with(&others, |score, x| {
-                    *score += self.mixtures * (x - best).max(-FARTHEST)
-                });
+                row.zip_mut_with(&others, |score, x| *score += weight * (x - best).max(-FARTHEST));
             }
         }
         Ok(scores)

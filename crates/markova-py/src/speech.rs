@@ -34,8 +34,10 @@ type Sources<'py> = Vec<(Source<'py>, Option<String>, Option<String>)>;
 type Span = (String, f64, f64, Option<f64>);
 /// For each utterance, each reading's text, confidence and words.
 type Readings = Vec<Vec<(String, f64, Vec<Span>)>>;
-/// For each utterance, its words and its phones, its fit, its unknown words and its untranscribed speech.
-type Tiers = Vec<(Vec<Vec<Span>>, f64, Vec<String>, Vec<(f64, f64)>)>;
+/// For each utterance, its words and its phones, its fit, its unknown words, and the times of its
+/// untranscribed speech and of its doubtful words.
+type Tiers = Vec<(Vec<Vec<Span>>, f64, Vec<String>, Times, Times)>;
+type Times = Vec<(f64, f64)>;
 /// The language model, its weight, the word penalty, and the number of readings.
 type Search = (Option<PathBuf>, Option<f32>, Option<f32>, usize);
 
@@ -107,14 +109,11 @@ fn align(
     watched(py, false, |pulse| {
         let tiers = |utterance| {
             pulse.beat(String::new);
-            let Aligned { transcript, fit, unknown, untranscribed } = align(utterance)?;
+            let Aligned { transcript, fit, unknown, untranscribed, doubtful } = align(utterance)?;
             let tiers = transcript.tiers.into_iter().map(|tier| spans(tier.labels)).collect();
-            Ok((
-                tiers,
-                fit,
-                unknown,
-                untranscribed.into_iter().map(|own| (own.start, own.end)).collect(),
-            ))
+            let [untranscribed, doubtful] = [untranscribed, doubtful]
+                .map(|all| all.into_iter().map(|own| (own.start, own.end)).collect());
+            Ok((tiers, fit, unknown, untranscribed, doubtful))
         };
         corpus.utterances.par_iter().map(tiers).collect::<Vec<_>>().into_iter().collect()
     })

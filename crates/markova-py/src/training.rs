@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{self, Data, Matrix, Vector};
 use crate::errors::{Result, invalid, named};
+use crate::inference::pass;
 use crate::model::Model;
 use crate::running::{detached, watched};
 
@@ -93,9 +94,9 @@ impl Trainer {
             }
         };
         let plain = if regularised { Regularisation::default() } else { Regularisation::none() };
-        let (regularisation, sample) =
-            (Regularisation { frozen: groups(&frozen)?, ..plain }, arrays::sequences(&sample)?);
-        let rule = detached(py, || Ok(model.0.hmm.rule(&sample, start, &regularisation)?))?;
+        let regularisation = Regularisation { frozen: groups(&frozen)?, ..plain };
+        let rule =
+            pass(py, &model.0.hmm, &sample, |hmm, data| hmm.rule(data, start, &regularisation))?;
         let training = Training { start, regularisation, ..Training::default() };
         Ok(Self { shape: model.0.hmm.clone(), training, rule, imagined: None })
     }

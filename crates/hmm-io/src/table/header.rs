@@ -125,7 +125,15 @@ impl Shape {
         let are_units = names().all(|cell| cell.starts_with(['(', '[', '%', '°']));
         let are_short = !row.is_comment() && names().all(|cell| cell.chars().count() <= SHORT);
         let faults = [self.has_numbers(row), are_units, stands_apart(rows), are_short];
-        (!row.is_comment(), fits, has_known_name(row), distinct, Reverse(faults))
+        // Below its names, pandas may write a row that names only the index.
+        (
+            !row.is_comment(),
+            fits,
+            row.filled_width() > 1,
+            has_known_name(row),
+            distinct,
+            Reverse(faults),
+        )
     }
 
     fn has_numbers(&self, row: &Row) -> bool {

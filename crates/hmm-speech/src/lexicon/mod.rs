@@ -239,7 +239,7 @@ pub fn bare(token: &str) -> String {
 }
 
 fn is_punctuation(c: char) -> bool {
-    ".,;:!?\"'()-–—…“”„‘’«»‹›¿¡。、，！？".contains(c)
+    ".,;:!?\"'()-–—…“”„‘’«»‹›¿¡。、，！？/\u{200b}\u{feff}".contains(c)
 }
 
 fn caseless(name: &str) -> String {

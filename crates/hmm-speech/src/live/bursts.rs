@@ -4,29 +4,23 @@ use std::collections::VecDeque;
 
 use ndarray::{Array2, ArrayView1};
 
-/// Loudness is a mean of so many frames. The room's is the least of those among so many.
-const SPANS: (usize, usize) = (8, 400);
-/// A burst starts so many decibels above the room, and goes on down to so many.
-const ABOVE_ROOM: (f32, f32) = (3.0, 2.0);
-/// It also ends so many decibels below its own peak, where only echoes are left.
-const BELOW_PEAK: f32 = 35.0;
-/// The frames that are kept before and after it.
-const MARGIN: usize = 20;
-/// A shorter one is a click. A longer one is cut.
+/// Loudness is a median of so many frames, which no click moves. The room's is the least of those
+/// among so many.
+const SPANS: (usize, usize) = (9, 400);
+/// A frame is loud if it lies this share of the way from the room up to the peak, and a burst starts
+/// with a peak so many decibels above the room.
+const LOUD: (f32, f32) = (0.4, 3.5);
+/// No frame is loud so many decibels below the peak, where only echoes are left.
+const BELOW_PEAK: f32 = 25.0;
+/// The frames that are kept before and after a burst.
+const MARGIN: usize = 25;
+/// A shorter one is a knock. A longer one is cut.
 const LENGTHS: (usize, usize) = (10, 1500);
 
 /// Some frames, and the number of the first.
 pub(super) struct Burst {
     pub first: usize,
     pub frames: Array2<f32>,
-}
-
-/// A burst under way: its first and last loud frames, and its peak.
-#[derive(Clone, Copy, Debug)]
-struct Open {
-    start: usize,
-    last: usize,
-    peak: f32,
 }
 
 #[derive(Debug)]
@@ -37,76 +31,63 @@ pub(super) struct Bursts {
     /// The number of frames so far, and the values of those that may yet be in a burst.
     seen: usize,
     held: VecDeque<f32>,
-    /// The latest frames' own loudness, and the means of that.
+    /// The latest frames' own loudness, and the medians of that.
     latest: VecDeque<f32>,
-    means: VecDeque<f32>,
-    open: Option<Open>,
+    medians: VecDeque<f32>,
+    /// The medians since the last burst, each of which belongs to the middle of its frames.
+    levels: VecDeque<f32>,
 }
 
-fn remember(values: &mut VecDeque<f32>, value: f32, most: usize) {
-    values.drain(..values.len().saturating_sub(most - 1));
-    values.push_back(value);
+fn keep(values: &mut VecDeque<f32>, most: usize) {
+    values.drain(..values.len().saturating_sub(most));
 }
 
 impl Bursts {
     /// The first column is loudness, in which `decibel` is one decibel. So many quiet frames end a burst.
     pub fn new(columns: usize, decibel: f32, pause: usize) -> Self {
-        let (seen, held, latest, means, open) = Default::default();
-        Self { columns, decibel, pause, seen, held, latest, means, open }
+        let (seen, held, latest, medians, levels) = Default::default();
+        Self { columns, decibel, pause, seen, held, latest, medians, levels }
     }
 
     /// The burst that this frame ends, if any.
     pub fn push(&mut self, frame: ArrayView1<f32>) -> Option<Burst> {
-        self.held.extend(frame);
         self.seen += 1;
-        remember(&mut self.latest, frame[0] / self.decibel, SPANS.0);
-        let level = self.latest.iter().sum::<f32>() / self.latest.len() as f32;
-        if self.seen < SPANS.0 {
+        self.held.extend(frame);
+        self.latest.push_back(frame[0] / self.decibel);
+        keep(&mut self.latest, SPANS.0);
+        let mut sorted: [f32; SPANS.0] = (&*self.latest.make_contiguous()).try_into().ok()?;
+        sorted.sort_by(f32::total_cmp);
+        for (values, most) in [(&mut self.medians, SPANS.1), (&mut self.levels, LENGTHS.1)] {
+            values.push_back(sorted[SPANS.0 / 2]);
+            keep(values, most);
+        }
+        keep(&mut self.held, (self.levels.len() + SPANS.0 + MARGIN) * self.columns);
+        self.cut(self.pause.saturating_sub(SPANS.0 / 2))
+    }
+
+    /// The burst around the peak, if so many frames that are not loud have followed it.
+    pub fn cut(&mut self, quiet: usize) -> Option<Burst> {
+        let room = self.medians.iter().copied().fold(f32::MAX, f32::min);
+        let peak = self.levels.iter().copied().fold(f32::MIN, f32::max);
+        if peak < room + LOUD.1 {
+            // Nothing but the room has been heard, unless the stream began within speech.
+            keep(&mut self.levels, SPANS.1 / 2);
             return None;
         }
-        remember(&mut self.means, level, SPANS.1);
-        let room = self.means.iter().copied().fold(level, f32::min);
-        let (first, now) = (self.means[0], self.seen - SPANS.0 / 2);
-        let holds_all = self.holds_all();
-        match &mut self.open {
-            Some(open) => {
-                open.peak = open.peak.max(level);
-                if level > (room + ABOVE_ROOM.1).max(open.peak - BELOW_PEAK) {
-                    open.last = now;
-                }
-                let is_over = self.seen >= open.last + self.pause || now >= open.start + LENGTHS.1;
-                return is_over.then(|| self.cut()).flatten();
-            }
-            // A stream that starts within speech shows that only when the speech ends.
-            None if holds_all && first > room + 2.0 * ABOVE_ROOM.0 => {
-                self.open = Some(Open { start: 0, last: now.max(LENGTHS.0), peak: first });
-            }
-            None if level > room + ABOVE_ROOM.0 => {
-                self.open = Some(Open { start: now, last: now, peak: level });
-            }
-            None if holds_all => {}
-            None => self.keep(MARGIN + SPANS.0),
+        let least = (room + LOUD.0 * (peak - room)).max(peak - BELOW_PEAK);
+        let (count, last) = (self.levels.len(), self.levels.iter().rposition(|&own| own >= least)?);
+        if count - 1 - last < quiet && count < LENGTHS.1 {
+            return None;
         }
-        None
-    }
-
-    /// Whether the stream has only just started, and no frame has been let go.
-    fn holds_all(&self) -> bool {
-        self.seen < SPANS.1 / 2 && self.held.len() == self.seen * self.columns
-    }
-
-    fn keep(&mut self, frames: usize) {
-        self.held.drain(..self.held.len().saturating_sub(frames * self.columns));
-    }
-
-    /// Ends the burst that is under way.
-    pub fn cut(&mut self) -> Option<Burst> {
-        let Open { start, last, .. } = self.open.take()?;
+        let loud: Vec<_> = (0..=last).filter(|&at| self.levels[at] >= least).collect();
+        let run = loud.chunk_by(|a, b| b - a <= self.pause).next_back()?;
+        let number = |at: usize| self.seen - SPANS.0 / 2 - (count - at);
         let oldest = self.seen - self.held.len() / self.columns;
-        let (first, end) = (start.saturating_sub(MARGIN).max(oldest), self.seen.min(last + MARGIN));
+        let first = number(run[0]).saturating_sub(MARGIN).max(oldest);
+        let rows = self.seen.min(number(last) + MARGIN) - first;
         let value = |(row, column)| self.held[(first - oldest + row) * self.columns + column];
-        let frames = Array2::from_shape_fn((end - first, self.columns), value);
-        self.keep(self.seen.saturating_sub(last).min(MARGIN));
-        (last >= start + LENGTHS.0).then_some(Burst { first, frames })
+        let frames = Array2::from_shape_fn((rows, self.columns), value);
+        self.levels.clear();
+        (last >= run[0] + LENGTHS.0).then_some(Burst { first, frames })
     }
 }

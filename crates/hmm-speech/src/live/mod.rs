@@ -25,7 +25,7 @@ pub struct Listening {
 impl Listening {
     /// The settings that drop only what is nothing like a command.
     pub fn at_rate(rate: u32) -> Self {
-        Self { rate, pause: 0.3, least_familiarity: -1.0 }
+        Self { rate, pause: 0.3, least_familiarity: -0.5 }
     }
 }
 
@@ -110,7 +110,7 @@ impl Judge {
         for frame in frames.outer_iter().map(Some).chain(is_last.then_some(None)) {
             let burst = match frame {
                 Some(frame) => self.bursts.push(frame),
-                None => self.bursts.cut(),
+                None => self.bursts.cut(0),
             };
             commands.extend(burst.map(|own| self.command(&own)).transpose()?.flatten());
         }

@@ -25,19 +25,26 @@ impl<'a> Evidence<'a> {
         Ok(Self { model, scores, background: background.log_densities(frames.view())? })
     }
 
-    /// The lead of some words over the background.
+    /// The lead of some words over the background, midway between that of all and that of the worst.
     pub fn lead(&self, words: &[WordId]) -> Result<f64> {
         let sentence = Sentence::new(&self.model.phones, &self.model.lexicon, words)?;
         let given = GivenScores { densities: self.scores.ncols() };
         let Some(alignment) = sentence.align(&given, self.scores.view())? else {
             return Ok(f64::NEG_INFINITY);
         };
-        let lead = |(aligned, t): (&AlignedWord, usize)| {
-            let density = alignment.densities[t];
-            (aligned.word.map(|_| density), self.scores[[t, density.index()]] - self.background[t])
+        let frames = |aligned: &AlignedWord| {
+            let lead = |t: usize| {
+                let density = alignment.densities[t];
+                (
+                    aligned.word.map(|_| density),
+                    self.scores[[t, density.index()]] - self.background[t],
+                )
+            };
+            aligned.frames().map(lead).collect::<Vec<_>>()
         };
-        let frames = alignment.words.iter().flat_map(|own| own.frames().map(move |t| (own, t)));
-        Ok(Background::lead(&frames.map(lead).collect::<Vec<_>>()))
+        let all = Background::lead(&alignment.words.iter().flat_map(frames).collect::<Vec<_>>());
+        let words = alignment.words.iter().filter(|own| own.word.is_some());
+        Ok(all.midpoint(words.map(|own| Background::lead(&frames(own))).fold(all, f64::min)))
     }
 }
 

@@ -27,6 +27,8 @@ const BLOCK: usize = 64;
 /// A part of a long recording is scored in pieces of so many frames, each with so many more on each
 /// side for a network to see.
 const PIECES: (usize, usize) = (1000, 30);
+/// The mixtures' weight in alignment. A network knows better what is said, but it smears words into pauses.
+const TIMING: f64 = 0.8;
 
 /// Everything that recognition and alignment need. [`check`](Self::check) says whether the parts
 /// fit together, which the other methods take for granted.
@@ -131,7 +133,7 @@ impl SpeechModel {
                 rows.start.saturating_sub(PIECES.1)..frames.nrows().min(rows.end + PIECES.1);
             let part =
                 Prepared { frames: all.frames.slice(s![wider.clone(), ..]).to_owned(), ..all };
-            let scores = match self.network_scores(&part)? {
+            let scores = match self.network_scores(&part, TIMING)? {
                 Some(scores) => scores,
                 None => {
                     self.mixtures_for(&part).log_densities(part.frames.mapv(f64::from).view())?
@@ -160,7 +162,7 @@ impl SpeechModel {
         words: &[WordId],
     ) -> Result<Option<Alignment>> {
         let sentence = Sentence::new(&self.phones, &self.lexicon, words)?;
-        let Some(scores) = self.network_scores(prepared)? else {
+        let Some(scores) = self.network_scores(prepared, 0.0)? else {
             return self.align_by_mixtures(prepared, &sentence);
         };
         sentence.align(&GivenScores { densities: scores.ncols() }, scores.view())
@@ -210,13 +212,22 @@ impl SpeechModel {
         self.adaptive_mixtures.as_ref().filter(|_| prepared.adapted).unwrap_or(&self.mixtures)
     }
 
-    /// Every density's log scores by the networks, with the mixtures' if they join them.
-    fn network_scores(&self, prepared: &Prepared) -> Result<Option<Array2<f64>>> {
+    /// Every density's log scores by the networks, with the mixtures' at their own weight or some least one.
+    fn network_scores(
+        &self,
+        prepared: &Prepared,
+        least_weight: f64,
+    ) -> Result<Option<Array2<f64>>> {
         let mixtures = |scores: &mut Array2<f64>| {
             let frames = prepared.frames.mapv(f64::from);
             self.mixtures_for(prepared).log_scores(frames.view(), scores.view_mut());
         };
-        self.network.as_ref().map(|own| own.combined(prepared.frames.view(), mixtures)).transpose()
+        self.network
+            .as_ref()
+            .map(|own| {
+                own.combined(prepared.frames.view(), own.mixtures.max(least_weight), mixtures)
+            })
+            .transpose()
     }
 
     /// Hands the mixtures' log scores to `sink`, a block of frames at a time.

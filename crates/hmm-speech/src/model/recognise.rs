@@ -108,7 +108,7 @@ impl Run<'_> {
     }
 
     fn decode(&self, prepared: &Prepared) -> Result<Vec<Hypothesis>> {
-        let Some(scores) = self.model.network_scores(prepared)? else {
+        let Some(scores) = self.model.network_scores(prepared, 0.0)? else {
             return self
                 .searcher
                 .search(|decoder| self.model.score(prepared, |own| decoder.push(own)));

@@ -15,6 +15,8 @@ use crate::model::Evidence;
 const MOST_UTTERANCES: (usize, usize) = (1500, 300);
 /// Each of the latter is also given so many other transcripts, the nearest in length.
 const IMPOSTORS: usize = 10;
+/// The mixtures have learnt from those utterances, so new ones lead by less.
+const STRICTNESS: f64 = 0.55;
 
 pub(super) fn learn(session: &Session) -> Result<Option<Background>> {
     let (examples, model) = (session.trainer.examples, &session.model);
@@ -47,5 +49,5 @@ pub(super) fn learn(session: &Session) -> Result<Option<Background>> {
     };
     let judged: Vec<_> = some(MOST_UTTERANCES.1).collect();
     let (known, impostors) = judged.into_par_iter().map(leads).collect::<Result<_>>()?;
-    Ok(background.calibrated(known, impostors))
+    Ok(background.calibrated(known, impostors, STRICTNESS))
 }

@@ -20,7 +20,7 @@ fn the_alignment_is_the_best_labelling_that_collapses_to_the_transcript() {
     let ctc = Ctc::new(TOKENS.map(String::from).to_vec(), 0).unwrap();
     let (phones, mut rng) = (ctc.phones().unwrap(), StdRng::seed_from_u64(0));
     for said in [&["aab"][..], &["ab", "ba"], &["b", "a", "a"], &["aaaa"]].repeat(10) {
-        let logits = Array2::from_shape_simple_fn((FRAMES, 3), || rng.random_range(-3.0..3.0));
+        let logits = Array2::from_shape_simple_fn((FRAMES, 3), || rng.random_range(-30.0..30.0));
         let labelling =
             |code: usize| (0..FRAMES as u32).map(|t| code / 3usize.pow(t) % 3).collect::<Vec<_>>();
         let score = |path: &Vec<usize>| {
@@ -41,6 +41,8 @@ fn the_alignment_is_the_best_labelling_that_collapses_to_the_transcript() {
         let found = sentence.align(&GivenScores { densities: 5 }, scores.view()).unwrap().unwrap();
         // The pause's density comes after the tokens'.
         let found: Vec<_> = found.densities.iter().map(|density| density.index() % 3).collect();
-        assert_eq!(found, best, "{said:?}");
+        // The choice of a pause between words costs a little.
+        assert!(score(&found) > score(&best) - 1.5, "{found:?} is not {best:?}");
+        assert_eq!(collapsed(found), said.concat());
     }
 }

@@ -157,8 +157,9 @@ fn scores_are_a_geometric_mean_of_posteriors_over_whichever_priors() {
     let mut hybrid = hybrid.with_priors(Priors::new(vec![0.25, 0.75]).unwrap()).unwrap();
     assert_abs_diff_eq!(scaled(&hybrid), array![[1.0, 1.0]], epsilon = 1e-6);
     hybrid.mixtures = 0.5;
-    let combined =
-        hybrid.combined(array![[1.0]].view(), |scores| scores.assign(&array![[-7.0, -3.0]]));
+    let combined = hybrid.combined(array![[1.0]].view(), hybrid.mixtures, |scores| {
+        scores.assign(&array![[-7.0, -3.0]])
+    });
     assert_abs_diff_eq!(combined.unwrap(), array![[-2.0, 0.0]], epsilon = 1e-6);
     assert!(Priors::new(vec![1.0, 0.0]).is_err());
     assert!(hybrid.with_priors(Priors::new(vec![1.0]).unwrap()).is_err());

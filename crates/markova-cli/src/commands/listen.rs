@@ -21,7 +21,7 @@ pub struct Arguments {
     /// A speech recogniser, from `markova train`
     model: PathBuf,
     /// The samples in a second of raw input
-    #[arg(long, value_name = "HZ", default_value_t = 16_000)]
+    #[arg(long, value_name = "HZ", default_value_t = 16_000, value_parser = clap::value_parser!(u32).range(1..))]
     rate: u32,
     /// What can be said, as for `recognize`
     #[arg(long, value_name = "FILE")]

@@ -93,6 +93,17 @@ fn a_long_recording_is_aligned_in_windows() {
 }
 
 #[test]
+fn a_long_passage_that_the_transcript_lacks_moves_no_word_after_it() {
+    let (folder, rng) = (trained(), &mut StdRng::seed_from_u64(4));
+    let words: Vec<_> = (0..240).map(|_| WORDS[rng.random_range(0..4)].0).collect();
+    let (samples, spans) = spoken(&words, 0.2, rng);
+    folder.write("corpus/long.sph", sphere(&samples, RATE, 1));
+    folder.write("corpus/long.txt", words[50..].join("-"));
+    folder.succeeds("align model corpus -o grids");
+    assert_placed(&tiers(&folder, "grids/long.TextGrid")[0].labels[15..], &spans[65..]);
+}
+
+#[test]
 fn speakers_who_overlap_on_two_channels_are_each_aligned_alone() {
     let (folder, rng) = (trained(), &mut StdRng::seed_from_u64(3));
     let (mut left, early) = spoken(&["wave"], 0.3, rng);

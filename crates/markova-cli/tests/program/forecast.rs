@@ -43,6 +43,25 @@ fn a_vendors_file_gives_the_clean_files_forecast() {
 }
 
 #[test]
+fn a_header_of_three_rows_and_a_bad_cell_do_no_harm() {
+    let folder = with_prices(150);
+    let clean = folder.json("forecast prices.csv --column Close");
+    let text = folder
+        .text("prices.csv")
+        .replace("Date,Close,Volume", "Price,Close,Volume\nTicker,^X,^X\nDate,,");
+    folder.write("stacked.csv", &text);
+    assert_eq!(folder.json("forecast stacked.csv --column Close")["forecast"], clean["forecast"]);
+
+    folder.write("zero.csv", text.replace(&days(150)[40].1, "0"));
+    assert!(folder.succeeds("forecast zero.csv --column Close").1.contains("line 44"));
+    assert_eq!(folder.json("forecast zero.csv --column Close")["differenced"], true);
+    folder.write("zero.csv", text.replace(&days(150)[149].1, "0"));
+    assert!(
+        folder.json("forecast zero.csv --column Close")["forecast"][0]["value_at_risk"].is_f64()
+    );
+}
+
+#[test]
 fn a_saved_forecaster_follows_a_longer_file() {
     let (folder, longer) = (with_prices(120), with_prices(140));
     let options = "--horizon 4 --save model.json --plot fan.svg --paths paths.csv -o out.csv";

@@ -103,9 +103,7 @@ fn adapting_to_a_few_labelled_sequences_raises_their_confidence() {
     let wrong = |model: &str| {
         folder.json(&format!("recognize {model} turned.csv --nbest 2"))["nbest"][0]
             .as_array()
-            .and_then(|all| {
-                all.iter().find(|own| own["hypothesis"] == "up")?["confidence"].as_f64()
-            })
+            .and_then(|all| all.iter().find(|own| own["label"] == "up")?["confidence"].as_f64())
             .unwrap()
     };
     assert!(

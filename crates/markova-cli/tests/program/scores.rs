@@ -39,7 +39,9 @@ fn ctc_logits_are_read_off_searched_and_aligned() {
     assert_eq!(found["hypotheses"], json!(["all ba"]));
     assert_near(&found["words"][0][1]["start"], 0.18, 1e-9);
 
-    folder.write("list.csv", "audio,text\nsaid.ark,\"All, ba!\"\n");
+    folder.succeeds("convert said.ark said.npy");
+    assert_eq!(folder.json("recognize vocab.json said.npy --ctc")["hypotheses"], json!(["ALL BA"]));
+    folder.write("list.csv", "audio,text\nsaid.npy,\"All, ba!\"\n");
     folder.succeeds("align vocab.json list.csv --ctc -o grids --ctm");
     let ctm = folder.text("grids/words.ctm");
     let fields: Vec<Vec<_>> = ctm.lines().map(|line| line.split(' ').collect()).collect();

@@ -90,6 +90,19 @@ impl History {
         (self.data.rows() - self.rows.len(), self.others.iter().filter(|x| x.is_nan()).count())
     }
 
+    /// A note that places each of the last few [`jumps`], which may be faults in the file.
+    pub fn jumps(&self) -> Vec<String> {
+        const SHOWN: usize = 5;
+        let note = |at: usize| {
+            let [old, new] = [self.values[at - 1], self.values[at]];
+            let reason = format!(
+                "the jump from {old} to {new} is taken as real; check for a bad cell, a split or a gap"
+            );
+            self.data.error_at(self.rows[at], Some(0), reason).to_string()
+        };
+        jumps(&self.values).into_iter().rev().take(SHOWN).rev().map(note).collect()
+    }
+
     /// As [`Forecaster::fit`].
     pub fn fit(&self, settings: &Settings) -> Result<Forecaster> {
         self.with_series(|series| Forecaster::fit(series, settings))

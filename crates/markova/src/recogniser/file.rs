@@ -26,7 +26,7 @@ struct Description {
     #[serde(skip_serializing_if = "Option::is_none")]
     network: Option<NetworkDescription>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    background: Option<gmm::Background>,
+    rejection: Option<super::rejection::Rejection>,
     /// What version 1 has in its place.
     #[serde(skip_serializing)]
     mlp: Option<MlpDescription>,
@@ -68,7 +68,7 @@ impl Recogniser {
 
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Self { layout, front_end, classes, sharpness, network, background } = self.clone();
+        let Self { layout, front_end, classes, sharpness, network, rejection } = self.clone();
         let described = network.map(|Network { scaler, hybrid, sharpness }| {
             let (hybrid, layers) = hybrid.to_parts();
             (NetworkDescription { scaler, hybrid, sharpness }, layers)
@@ -81,7 +81,7 @@ impl Recogniser {
             classes,
             sharpness,
             network,
-            background,
+            rejection,
             mlp: None,
         };
         FILE.write(&description, &layers.unwrap_or_default())
@@ -93,7 +93,7 @@ impl Recogniser {
     }
 
     fn assemble(contents: &Contents) -> Result<Self, Fault> {
-        let Description { layout, front_end, classes, sharpness, network, background, mlp, .. } =
+        let Description { layout, front_end, classes, sharpness, network, rejection, mlp, .. } =
             contents.description()?;
         let network = match (network, mlp) {
             (Some(NetworkDescription { scaler, hybrid, sharpness }), _) => {
@@ -108,7 +108,7 @@ impl Recogniser {
             }
             (None, None) => None,
         };
-        let recogniser = Self { layout, front_end, classes, sharpness, network, background };
+        let recogniser = Self { layout, front_end, classes, sharpness, network, rejection };
         recogniser.check()?;
         Ok(recogniser)
     }
@@ -134,7 +134,7 @@ impl Recogniser {
             "its class models do not fit each other or its front end",
         )?;
         require(
-            self.background.iter().all(|own| own.fits(width)),
+            self.rejection.iter().all(|own| own.fits(width, names.len())),
             "its background does not fit its features",
         )?;
         require(self.sharpness > 0.0, "its sharpness is not positive")?;

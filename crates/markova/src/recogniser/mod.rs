@@ -25,7 +25,7 @@ mod summary;
 mod symbols;
 mod train;
 
-use gmm::{Background, Mixtures};
+use gmm::Mixtures;
 use hmm_core::Hmm;
 use hybrid::{Hybrid, Priors};
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ pub struct Recogniser {
     /// The factor from the mixtures' mean log-likelihood of a frame to a class's logit.
     sharpness: f64,
     network: Option<Network>,
-    background: Option<Background>,
+    rejection: Option<rejection::Rejection>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

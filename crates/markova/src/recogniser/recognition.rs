@@ -142,14 +142,15 @@ impl Recogniser {
             let frames = stretched(frames.view(), self.states());
             let (frames, mut own) =
                 (frames.as_standard_layout(), Array2::zeros((frames.nrows(), self.states())));
-            let scores = hybrid.combined(scaler.apply(frames.view()).view(), |all| {
-                for (class, mut part) in
-                    self.classes.iter().zip(all.axis_chunks_iter_mut(Axis(1), self.states()))
-                {
-                    class.model.emission().log_scores(frames.view(), own.view_mut());
-                    part.assign(&own);
-                }
-            })?;
+            let scores =
+                hybrid.combined(scaler.apply(frames.view()).view(), hybrid.mixtures, |all| {
+                    for (class, mut part) in
+                        self.classes.iter().zip(all.axis_chunks_iter_mut(Axis(1), self.states()))
+                    {
+                        class.model.emission().log_scores(frames.view(), own.view_mut());
+                        part.assign(&own);
+                    }
+                })?;
             row.into_iter().zip(&graphs).try_for_each(|(total, graph)| {
                 graph.log_likelihood(scores.view()).map(|found| *total = found)
             })

@@ -2,10 +2,11 @@
 
 use gmm::{Background, Mixtures};
 use hmm_core::{Error as HmmError, Hmm, Sequences};
-use ndarray::Array2;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::frames::Frames;
 use super::front_end::stretched;
@@ -13,6 +14,45 @@ use super::mixtures::joined;
 use super::sizing::Trial;
 use super::{Recogniser, Recognition};
 use crate::Result;
+
+/// The threshold is set on held-out sequences, so it can lie close below them.
+const STRICTNESS: f64 = 0.8;
+/// A sequence must move this share of as much as the stillest of its class. An idle sensor lies at the
+/// centre of a lively class's densities, where they are highest.
+const LEAST_MOVEMENT: f64 = 0.5;
+
+/// What a recogniser rejects by.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rejection {
+    background: Background,
+    /// Each feature's deviation over all frames, and each class's least movement in those units.
+    deviations: Vec<f64>,
+    stillest: Vec<f64>,
+}
+
+/// The deviation of each column's values that are present.
+fn deviations(frames: ArrayView2<f64>) -> Vec<f64> {
+    let deviation = |column: ArrayView1<f64>| {
+        let present: Array1<f64> = column.iter().copied().filter(|x| !x.is_nan()).collect();
+        if present.is_empty() { 0.0 } else { present.std(0.0) }
+    };
+    frames.columns().into_iter().map(deviation).collect()
+}
+
+impl Rejection {
+    /// The mean deviation of a sequence's features, each as a share of that over all frames.
+    fn movement(&self, frames: &Array2<f64>) -> f64 {
+        let shares =
+            deviations(frames.view()).into_iter().zip(&self.deviations).filter(|own| *own.1 > 0.0);
+        shares.map(|(own, all)| own / all).sum::<f64>() / self.deviations.len() as f64
+    }
+
+    pub fn fits(&self, width: usize, classes: usize) -> bool {
+        self.background.fits(width)
+            && (self.deviations.len(), self.stillest.len()) == (width, classes)
+    }
+}
 
 /// A sequence's lead over the background, under one class.
 fn lead(
@@ -42,7 +82,7 @@ pub(super) fn learn(
     data: &Frames,
     trial: &Trial,
     seed: u64,
-) -> hmm_core::Result<Option<Background>> {
+) -> hmm_core::Result<Option<Rejection>> {
     let all = joined(&data.sequences, 1)?;
     let background = Background::fit(all.frames(), &mut Xoshiro256PlusPlus::seed_from_u64(seed))?;
     let leads = |own: &super::sizing::HeldOut| {
@@ -53,7 +93,18 @@ pub(super) fn learn(
     };
     let (known, impostors) =
         trial.held_out.par_iter().map(leads).collect::<hmm_core::Result<_>>()?;
-    Ok(background.calibrated(known, impostors))
+    let Some(background) = background.calibrated(known, impostors, STRICTNESS) else {
+        return Ok(None);
+    };
+    let mut rejection = Rejection {
+        background,
+        deviations: deviations(all.frames()),
+        stillest: vec![f64::MAX; data.names.len()],
+    };
+    for (frames, &class) in data.sequences.iter().zip(&data.classes) {
+        rejection.stillest[class] = rejection.stillest[class].min(rejection.movement(frames));
+    }
+    Ok(Some(rejection))
 }
 
 impl Recogniser {
@@ -61,13 +112,16 @@ impl Recogniser {
     /// class, and below 0 for what is better rejected.
     pub fn familiarities(&self, data: &Sequences, found: &Recognition) -> Result<Vec<f64>> {
         let reason = "this recogniser has no background model to reject against; train it again, on several sequences of each class";
-        let background =
-            self.background.as_ref().ok_or_else(|| HmmError::Unsupported(reason.into()))?;
+        let rejection =
+            self.rejection.as_ref().ok_or_else(|| HmmError::Unsupported(reason.into()))?;
         let familiarity = |(frames, name): (Array2<f64>, &str)| {
-            let class = self.classes.iter().find(|own| own.name == name);
-            let lead =
-                class.map_or(Ok(f64::NEG_INFINITY), |own| lead(&own.model, background, &frames))?;
-            Ok(background.familiarity(lead))
+            let Some(class) = self.classes().position(|own| own == name) else {
+                return Ok(f64::NEG_INFINITY);
+            };
+            let lead = lead(&self.classes[class].model, &rejection.background, &frames)?;
+            let liveliness =
+                rejection.movement(&frames) / (LEAST_MOVEMENT * rejection.stillest[class]) - 1.0;
+            Ok(rejection.background.familiarity(lead).min(liveliness))
         };
         self.frames(data)?.into_par_iter().zip(found.hypotheses()).map(familiarity).collect()
     }

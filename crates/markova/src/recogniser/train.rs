@@ -111,7 +111,7 @@ impl Recogniser {
             classes,
             sharpness: trial.sharpness,
             network,
-            background: super::rejection::learn(&frames, &trial, settings.seed)?,
+            rejection: super::rejection::learn(&frames, &trial, settings.seed)?,
         })
     }
 

@@ -21,6 +21,8 @@ pub struct Aligned {
     pub unknown: Vec<String>,
     /// The seconds of speech that the transcript seems to lack.
     pub untranscribed: Vec<Range<f64>>,
+    /// The seconds of known words that fit badly, and may not have been said.
+    pub doubtful: Vec<Range<f64>>,
 }
 
 impl Words<'_> {
@@ -52,6 +54,7 @@ impl Words<'_> {
         Ok(Aligned {
             transcript: utterance.transcript(tiers.to_vec()),
             fit: found.fit,
+            doubtful: found.doubtful.into_iter().map(|own| recording.seconds(own)).collect(),
             unknown: tokens
                 .iter()
                 .zip(ids)

@@ -70,8 +70,9 @@ impl Words<'_> {
         if known.is_empty() {
             return refuse(format!("{path}: the recogniser knows none of its words: {listed}"));
         }
-        let note =
-            format!("{path}: words that the recogniser does not know are left out: {listed}");
+        let note = format!(
+            "{path}: words that the recogniser does not know are left out, with the phrases that need them: {listed}"
+        );
         let note = (!unknown.is_empty()).then_some(note);
         Ok((grammar, note))
     }

@@ -130,7 +130,10 @@ impl ScoreDecoder {
         let (recording, scores) = self.load(utterance)?;
         let mut lexicon = std::borrow::Cow::Borrowed(&self.lexicon);
         if let (Columns::Tokens(ctc), Some(text)) = (&self.columns, &utterance.text) {
-            let typed: Vec<_> = transcript::tokens(text).map(bare).collect();
+            let typed: Vec<_> = transcript::tokens(text)
+                .flat_map(|own| own.split(transcript::JOINERS).chain([own]))
+                .map(bare)
+                .collect();
             spell(ctc, typed.iter().map(String::as_str), lexicon.to_mut())?;
         }
         let words = Words { lexicon: &lexicon, ..self.words() };

@@ -8,9 +8,25 @@ use hmm_speech::{Lexicon, WordId, bare};
 
 use crate::Result;
 
-/// A transcript's words, without the marks that some tools put around a sentence.
+/// What may join words with no space. An unknown word is cut after them if all its parts are known.
+pub(super) const JOINERS: [char; 7] = ['-', '–', '—', ',', '.', '…', '/'];
+
+/// A transcript's words, without the marks that some tools put around a sentence. All that stands in
+/// square brackets is one word.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split_whitespace().filter(|token| !["<s>", "</s>"].contains(token))
+    let mut rest = text;
+    let next = move || {
+        rest = rest.trim_start();
+        let closed = rest
+            .strip_prefix('[')
+            .and_then(|inner| inner.find(['[', ']']).filter(|&at| inner[at..].starts_with(']')));
+        let from = closed.map_or(0, |at| at + 1);
+        let token;
+        (token, rest) = rest
+            .split_at(rest[from..].find(char::is_whitespace).map_or(rest.len(), |at| from + at));
+        Some(token).filter(|token| !token.is_empty())
+    };
+    std::iter::from_fn(next).filter(|token| !["<s>", "</s>"].contains(token))
 }
 
 /// Each word of a transcript as it was typed, with the lexicon's word for it. Punctuation that stands
@@ -20,7 +36,17 @@ pub(super) fn look_up<'a>(
     lexicon: &Lexicon,
 ) -> impl Iterator<Item = (&'a str, Option<WordId>)> {
     let find = |token| (token, lexicon.find(token));
-    tokens(text).map(find).filter(|(token, word)| word.is_some() || !bare(token).is_empty())
+    let parts = move |token: &'a str| {
+        let is_compound = lexicon.find(token).is_none()
+            && token
+                .split_inclusive(JOINERS)
+                .all(|part| lexicon.find(part).is_some() || bare(part).is_empty());
+        token.split_inclusive(move |c| is_compound && JOINERS.contains(&c))
+    };
+    tokens(text)
+        .flat_map(parts)
+        .map(find)
+        .filter(|(token, word)| word.is_some() || !bare(token).is_empty())
 }
 
 /// A transcript's words, or else those that the lexicon lacks.

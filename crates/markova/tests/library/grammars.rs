@@ -33,7 +33,7 @@ fn sentences(rules: &str) -> String {
 #[test]
 fn each_construct_allows_just_its_sentences() {
     for (rules, allowed) in [
-        ("public <s> = a b | c {tag};", "c ab"),
+        ("public <s> = a b | c {t\\}g};", "c ab"),
         ("public <s> = [a] (b|c);", "b c ab ac"),
         ("public <s> = a* b | c;", "b c ab aab"),
         ("public <s> = [a+] b+;", "b ab bb aab abb bbb"),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::utterance::{Utterance, tidy};
@@ -17,7 +18,7 @@ const AUDIO: [&str; 15] = [
     "wav", "wave", "flac", "mp3", "ogg", "oga", "sph", "nist", "aif", "aiff", "aifc", "m4a", "aac",
     "opus", "wma",
 ];
-const FEATURES: [&str; 6] = ["mfc", "mfcc", "htk", "plp", "fbk", "fea"];
+const FEATURES: [&str; 7] = ["mfc", "mfcc", "htk", "plp", "fbk", "fea", "npy"];
 const TRANSCRIPTS: [&str; 4] = ["lab", "txt", "LAB", "TXT"];
 const GRIDS: [&str; 4] = ["TextGrid", "textgrid", "Textgrid", "TEXTGRID"];
 
@@ -48,6 +49,11 @@ pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<()> {
     let utterances = recordings.into_iter().map(|path| with_transcript(path));
     let mut utterances = utterances.collect::<Result<Vec<_>>>()?.concat();
     corpus.notes.extend(name_by_folders(folder, &mut utterances));
+    let tiers: IndexSet<_> = utterances.iter().filter_map(|own| own.tier.as_deref()).collect();
+    corpus.notes.extend(
+        (!tiers.is_empty())
+            .then(|| format!("the TextGrids' tiers of speech are {}", listed(tiers))),
+    );
     corpus.utterances.append(&mut utterances);
     Ok(())
 }

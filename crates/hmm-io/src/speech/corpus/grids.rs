@@ -19,7 +19,7 @@ pub struct Grid {
     pub members: Vec<usize>,
 }
 
-/// One speaker's tiers, and when the last utterance in them ends.
+/// One speaker's tiers, and when the last word in them ends.
 struct Lane<'a> {
     name: String,
     first: &'a Utterance,
@@ -76,7 +76,7 @@ pub fn write_grid(path: &Path, aligned: &[(&Utterance, &Transcript)]) -> Result<
         lane.tiers.iter_mut().for_each(|tier| tier.name = format!("{} - {}", lane.name, tier.name));
     }
     let new = lanes.iter_mut().flat_map(|lane| &mut lane.tiers);
-    number_repeats(new.chain(&mut given).map(|tier| &mut tier.name));
+    number_repeats(given.iter_mut().chain(new).map(|tier| &mut tier.name));
     let new = places
         .into_iter()
         .zip(lanes)
@@ -102,10 +102,10 @@ fn lanes<'a>(aligned: &[(&'a Utterance, &Transcript)]) -> Vec<Lane<'a>> {
             .unwrap_or_else(|| channel.map_or("speech".into(), |at| format!("channel {}", at + 1)));
         let mut lanes = Vec::<Lane>::new();
         for &(first, transcript) in own {
-            let at = lanes
-                .iter()
-                .position(|lane| lane.end <= start(first) + 1e-3)
-                .unwrap_or(lanes.len());
+            let words = transcript.words().iter().filter(|label| !label.text.is_empty());
+            let mut spans = words.filter_map(|label| label.span.clone());
+            let begins = spans.clone().next().map_or(f64::INFINITY, |span| span.start);
+            let at = lanes.iter().position(|lane| lane.end <= begins + 1e-3).unwrap_or(lanes.len());
             let empty = |tier: &Tier| Tier { name: tier.name.clone(), labels: Vec::new() };
             let tiers = transcript.tiers.iter().map(empty).collect();
             lanes.extend((at == lanes.len()).then(|| Lane {
@@ -114,7 +114,7 @@ fn lanes<'a>(aligned: &[(&'a Utterance, &Transcript)]) -> Vec<Lane<'a>> {
                 tiers,
                 end: 0.0,
             }));
-            lanes[at].end = transcript.end();
+            lanes[at].end = spans.next_back().map_or(lanes[at].end, |span| span.end);
             for (tier, more) in lanes[at].tiers.iter_mut().zip(&transcript.tiers) {
                 tier.labels
                     .extend(more.labels.iter().filter(|label| !label.text.is_empty()).cloned());

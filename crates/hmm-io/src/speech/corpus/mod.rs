@@ -90,6 +90,9 @@ impl Corpus {
             Some(Kind::Manifest) => self.utterances.extend(manifest::read(path)?),
             Some(Kind::Archive) => self.utterances.extend(kaldi::read_archive(path)?),
             Some(Kind::Script) => self.utterances.extend(kaldi::read_script(path)?),
+            None if utterance::is_array(path) => {
+                self.utterances.extend(folder::with_transcript(path)?)
+            }
             None if !path.is_file() => self.utterances.push(Utterance::of_file(path)),
             None => {
                 return Err(Error::new(

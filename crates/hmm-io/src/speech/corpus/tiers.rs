@@ -9,8 +9,19 @@ use crate::speech::{AudioReader, Tier};
 use crate::{Result, read_text};
 
 /// The last words of the names of tiers that hold no speech, and of those with a word in each interval.
-const OTHERS: [&str; 8] =
-    ["phone", "phones", "phonemes", "syllables", "note", "notes", "comment", "comments"];
+const OTHERS: [&str; 11] = [
+    "phone",
+    "phones",
+    "phonemes",
+    "syllables",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "gloss",
+    "glosses",
+    "translation",
+];
 const WORDS: [&str; 2] = ["word", "words"];
 /// A tier leaves the channel that its place gives it for one in which it is so much more prominent.
 const CLEARLY: f64 = 1.5;
@@ -25,22 +36,23 @@ fn before<'a>(tier: &'a Tier, words: &[&str]) -> Option<&'a str> {
 /// An utterance for each interval with text, or the `whole` recording if there is none.
 pub(super) fn read(path: &Path, whole: Utterance) -> Result<Vec<Utterance>> {
     let mut tiers = textgrid::parse(&read_text(path)?).map_err(|error| error.in_file(path))?;
-    tiers.retain(|(tier, _)| {
-        !tier.labels.is_empty() && !tier.has_points() && before(tier, &OTHERS).is_none()
-    });
-    if tiers.iter().any(|(tier, _)| before(tier, &WORDS).is_none()) {
-        tiers.retain(|(tier, _)| before(tier, &WORDS).is_none());
-    }
+    tiers.retain(|(tier, _)| !tier.has_points() && before(tier, &OTHERS).is_none());
+    let spoken =
+        tiers.iter().filter(|(tier, _)| !tier.labels.is_empty() && before(tier, &WORDS).is_none());
+    let spoken: Vec<_> = spoken.map(|(tier, _)| tier.name.clone()).collect();
+    let repeats = |name: &str| spoken.iter().any(|own| own == name || name.is_empty());
+    tiers.retain(|(tier, _)| !before(tier, &WORDS).is_some_and(repeats));
+    let speakers = tiers.iter().filter(|(tier, _)| !tier.labels.is_empty()).count();
     let (list, mut utterances) = (Arc::<Path>::from(path), Vec::new());
     let channels = channels(&whole.path, &tiers.iter().map(|own| &own.0).collect::<Vec<_>>());
     for ((tier, lines), channel) in tiers.iter().zip(channels) {
         let name = before(tier, &WORDS).unwrap_or(&tier.name);
-        let speaker = tidy(name).filter(|_| tiers.len() > 1);
+        let speaker = tidy(name).filter(|_| speakers > 1);
         let stem = speaker.as_ref().map_or(whole.id.clone(), |name| format!("{}_{name}", whole.id));
         let of_tier =
             Utterance { speaker, channel, tier: Some(tier.name.clone()), ..whole.clone() };
         // Single words' times are what alignment is to find, so they are one utterance.
-        let size = if before(tier, &WORDS).is_some() { tier.labels.len() } else { 1 };
+        let size = if before(tier, &WORDS).is_some() { tier.labels.len().max(1) } else { 1 };
         for (number, (labels, lines)) in (1..).zip(tier.labels.chunks(size).zip(lines.chunks(size)))
         {
             let text = tidy(&labels.iter().map(|label| &*label.text).collect::<Vec<_>>().join(" "));

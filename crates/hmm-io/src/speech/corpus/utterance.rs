@@ -118,6 +118,7 @@ impl Utterance {
                 Signal::Audio(_) => Err(Error::new("a sample is not a finite number")),
             },
             Content::Part(location) => self.features_at(location),
+            Content::File if is_array(&self.path) => self.array(),
             Content::File if self.is_features() => {
                 self.features_at(&Location { path: self.path.clone(), ..Location::default() })
             }
@@ -152,6 +153,16 @@ impl Utterance {
 
     fn is_features(&self) -> bool {
         !super::folder::is_audio_extension(&name_parts(&self.path).1) && is_features(&self.path)
+    }
+
+    fn array(&self) -> Result<Signal> {
+        let data = crate::read(&self.path, &Default::default())?;
+        if data.sequences.len() != 1 {
+            return Err(Error::new(
+                "it holds several matrices; give each recording's a file of its own",
+            ));
+        }
+        self.features(data.matrix()?.mapv(|value| value as f32), None)
     }
 
     fn features_at(&self, location: &Location) -> Result<Signal> {
@@ -211,4 +222,9 @@ impl Utterance {
 /// Words with single spaces between them; `None` if there are none.
 pub(super) fn tidy(text: &str) -> Option<String> {
     Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+}
+
+/// Whether a file is NumPy's. It is a recording's frames only where recordings are expected.
+pub(super) fn is_array(path: &Path) -> bool {
+    name_parts(path).1 == "npy"
 }

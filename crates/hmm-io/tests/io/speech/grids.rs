@@ -4,7 +4,7 @@ use hmm_io::speech::{Audio, AudioReader, Corpus, Signal, read_labels, write_text
 
 use super::{Folder, TONES, assert_fails, shorts, wav};
 
-const SHORT: &str = "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n0\n3\n<exists>\n3\n\
+pub const SHORT: &str = "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n0\n3\n<exists>\n3\n\
     \"IntervalTier\"\n\"Ann\"\n0\n3\n3\n0\n1\n\"say \"\"ə\"\"\nnow\"\n1\n2\n\" \"\n2\n3\n\"two\" ! 1 remark\n\
     \"TextTier\"\n\"bells\"\n0\n3\n1\n1.5\n\"ding\"\n\
     \"IntervalTier\"\n\"Bo\"\n0\n3\n1\n0\n3\n\"yes\"\n";

@@ -87,7 +87,13 @@ fn features() {
 
 #[test]
 fn language_models_and_dictionaries() {
-    for text in [words::ARPA, words::NETWORK, "/* é */\n>a\n b\n>b a\n", "<s> a\na </s>\n"] {
+    for text in [
+        words::ARPA,
+        words::NETWORK,
+        "#JSGF V1.0;\npublic <é> = /2/ [a] <b>* {c} | \"d\"; <b> = e <b>;",
+        "/* é */\n>a\n b\n>b a\n",
+        "<s> a\na </s>\n",
+    ] {
         mutate("model", text, |path| match LanguageModel::read(path) {
             Ok(LanguageModel::Arpa(Arpa { orders, .. })) => {
                 assert!((1..).zip(orders).all(|(n, it)| it.words.len() == n * it.backoffs.len()));
@@ -105,7 +111,11 @@ fn language_models_and_dictionaries() {
 
 #[test]
 fn labels_and_lists() {
-    for (name, text) in [("a.mlf", labels::MLF), ("a.ctm", "a 1 0.1 0.2 é 0.5\n")] {
+    for (name, text) in [
+        ("a.mlf", labels::MLF),
+        ("a.TextGrid", super::grids::SHORT),
+        ("a.ctm", "a 1 0.1 0.2 é 0.5\n"),
+    ] {
         mutate(name, text, |path| {
             assert!(read_labels(path).iter().flatten().all(|it| !it.tiers.is_empty()));
         });

@@ -21,14 +21,10 @@ pub struct Report<'a> {
     unknown: Vec<(String, usize)>,
 }
 
-/// Some of the stretches of speech that a transcript lacks.
-fn gaps(aligned: &Aligned, most: usize) -> String {
-    let shown = aligned
-        .untranscribed
-        .iter()
-        .take(most)
-        .map(|own| format!("{:.2}-{:.2}", own.start, own.end));
-    let more = aligned.untranscribed.len().checked_sub(most).filter(|&more| more > 0);
+/// The first few of some stretches of time.
+fn times(spans: &[std::ops::Range<f64>], most: usize) -> String {
+    let shown = spans.iter().take(most).map(|own| format!("{:.2}-{:.2}", own.start, own.end));
+    let more = spans.len().checked_sub(most).filter(|&more| more > 0);
     shown.chain(more.map(|more| format!("and {more} more"))).collect::<Vec<_>>().join(" ")
 }
 
@@ -74,13 +70,20 @@ impl<'a> Report<'a> {
     }
 
     pub fn table(&self) -> Table {
-        let mut table = Table::new(["fit", "worst utterances", "start", "untranscribed seconds"]);
+        let mut table = Table::new([
+            "fit",
+            "worst utterances",
+            "start",
+            "untranscribed speech",
+            "doubtful words",
+        ]);
         for (utterance, own) in self.worst_first.iter().take(SHOWN.0) {
             table.row([
                 format!("{:.3}", own.fit),
                 utterance.id.clone(),
                 format!("{:.2}", start(utterance)),
-                gaps(own, SHOWN.2),
+                times(&own.untranscribed, SHOWN.2),
+                times(&own.doubtful, SHOWN.2),
             ]);
         }
         table
@@ -90,7 +93,7 @@ impl<'a> Report<'a> {
         let entry = |(utterance, own): &(&Utterance, &Aligned)| {
             json!({
                 "utterance": utterance.id, "fit": own.fit, "start": start(utterance), "end": own.transcript.end(),
-                "untranscribed": own.untranscribed, "unknown_words": own.unknown,
+                "untranscribed": own.untranscribed, "doubtful": own.doubtful, "unknown_words": own.unknown,
             })
         };
         let unknown = self.unknown.iter().map(|(word, uses)| json!({ "word": word, "uses": uses }));
@@ -110,18 +113,24 @@ impl<'a> Report<'a> {
             "start",
             "end",
             "untranscribed",
+            "doubtful",
             "unknown_words",
         ];
         let texts = |(utterance, own): &(&Utterance, &Aligned)| {
-            [utterance.path.display().to_string(), gaps(own, usize::MAX), own.unknown.join(" ")]
+            [
+                utterance.path.display().to_string(),
+                times(&own.untranscribed, usize::MAX),
+                times(&own.doubtful, usize::MAX),
+                own.unknown.join(" "),
+            ]
         };
         let texts: Vec<_> = self.worst_first.iter().map(texts).collect();
         let rows = self.worst_first.iter().zip(&texts).map(
-            |((utterance, own), [audio, gaps, unknown])| {
+            |((utterance, own), [audio, gaps, doubts, unknown])| {
                 let (speaker, end) =
                     (utterance.speaker.as_deref().unwrap_or_default(), own.transcript.end());
-                let [id, audio, speaker, gaps, unknown] =
-                    [&*utterance.id, audio, speaker, gaps, unknown].map(Cell::from);
+                let [id, audio, speaker, gaps, doubts, unknown] =
+                    [&*utterance.id, audio, speaker, gaps, doubts, unknown].map(Cell::from);
                 [
                     own.fit.into(),
                     id,
@@ -130,6 +139,7 @@ impl<'a> Report<'a> {
                     start(utterance).into(),
                     end.into(),
                     gaps,
+                    doubts,
                     unknown,
                 ]
             },

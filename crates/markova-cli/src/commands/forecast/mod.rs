@@ -119,6 +119,16 @@ impl Arguments {
         options.extras = saved.map_or(&self.covariates[..], |own| &own.columns[1..]).to_vec();
         options.model_columns = saved.map(|own| own.columns[..1].to_vec()).unwrap_or_default();
         let history = History::new(crate::data::read(&self.data, &options)?)?;
+        history.jumps().iter().for_each(progress::note);
+        if let Some(name) = saved
+            .map(|own| &own.columns[0])
+            .filter(|name| !name.eq_ignore_ascii_case(history.names()[0]))
+        {
+            progress::note(format_args!(
+                "the forecaster was fitted to {name:?}, and this column is {:?}",
+                history.names()[0]
+            ));
+        }
         let (blank, missing) = history.gaps();
         if blank > 0 {
             progress::note(format_args!(
@@ -138,6 +148,7 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
     let Arguments { data, output, paths, plot, save, model, .. } = &arguments;
     let inputs: Vec<_> = [data].into_iter().chain(model).collect();
     destination::check(&[output, paths, plot, save].map(Option::as_deref), &inputs)?;
+    [output, paths].into_iter().try_for_each(|path| listing::check_name(path.as_deref()))?;
     if arguments.estimator == Estimator::Hmm
         && !arguments.covariates.is_empty()
         && !arguments.backtest

@@ -1,5 +1,6 @@
 //! `markova recognize` on recordings.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,7 @@ use markova::io::Cell;
 use markova::io::speech::{Corpus, Label, Tier, Utterance, name_parts, write_ctm, write_mlf};
 use markova::recogniser::Confusion;
 use markova::speech::errors::{WordErrors, interval};
-use markova::speech::{Beam, Decoding, Grammar, Language, Reading, Weights};
+use markova::speech::{Beam, Decoding, Grammar, Language, Reading, Weights, bare};
 use serde_json::{Value, json};
 
 use super::WordFiles;
@@ -145,6 +146,8 @@ fn recognise<'a>(
     let found =
         scorer.recognise(corpus, decoding, least_familiarity, &|count| bar.inc(count as u64))?;
     drop(bar);
+    let allowed: HashSet<_> =
+        decoding.grammar.words().iter().map(|word| bare(word).to_lowercase()).collect();
     let answer = |(utterance, readings): (&'a Utterance, Vec<Reading>)| {
         if readings.is_empty() {
             progress::note(
@@ -155,8 +158,11 @@ fn recognise<'a>(
         let answer = Answer { utterance, readings, errors: None };
         let errors = |truth: &String| {
             let errors = scorer.words().errors(truth, answer.text());
-            let is_other = least_familiarity.is_some() && !scorer.words().knows_some_of(truth);
-            // Rejecting words that it does not know is right.
+            let is_other = least_familiarity.is_some()
+                && !truth
+                    .split_whitespace()
+                    .any(|word| allowed.contains(&bare(word).to_lowercase()));
+            // Rejecting words that the grammar lacks is right.
             WordErrors { deletions: if is_other { 0 } else { errors.deletions }, ..errors }
         };
         Answer { errors: utterance.text.as_ref().map(errors), ..answer }

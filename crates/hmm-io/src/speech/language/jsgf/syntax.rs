@@ -47,11 +47,17 @@ fn tokens(mut text: &str) -> Result<Vec<(Token<'_>, usize)>> {
         };
         let (found, rest) = match first {
             _ if first.is_whitespace() => (Vec::new(), &text[first.len_utf8()..]),
+            '#' if tokens.is_empty() => {
+                (Vec::new(), text.split_once([';', '\n', '\r']).map_or("", |own| own.1))
+            }
             _ if text.starts_with("//") || first == '#' => {
                 (Vec::new(), text.trim_start_matches(|c| c != '\n' && c != '\r'))
             }
             _ if text.starts_with("/*") => (Vec::new(), enclosed(2, "*/")?.1),
-            '{' => (Vec::new(), enclosed(1, "}")?.1),
+            '{' => {
+                let end = text.match_indices('}').find(|&(at, _)| !text[..at].ends_with('\\'));
+                (Vec::new(), end.map_or(enclosed(1, "}")?.1, |(at, _)| &text[at + 1..]))
+            }
             '<' => enclosed(1, ">").map(|(name, rest)| (vec![Token::Name(name.trim())], rest))?,
             '/' => {
                 enclosed(1, "/").map(|(weight, rest)| (vec![Token::Weight(weight.trim())], rest))?
