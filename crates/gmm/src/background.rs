@@ -18,9 +18,8 @@ const WIDE: (f64, f64) = (0.01, 4.0);
 const FARTHEST: f64 = 15.0;
 /// A pause's frames count like those of a visit of this length.
 const USUAL_VISIT: f64 = 4.0;
-/// The share of known sequences that the threshold may cost, and the share of impostors that it
-/// need not stop.
-const SHARES: (f64, f64) = (0.02, 0.05);
+/// The share of impostors that the threshold need not stop.
+const PASSING: f64 = 0.05;
 /// However badly the other classes fit, an impostor may trail the background by as little as this.
 const IMPOSTOR: f64 = -2.0;
 
@@ -58,10 +57,15 @@ impl Background {
 
     /// Sets the threshold from some known sequences' leads under their own classes, and under the
     /// best of the others. It lies some `share` of the way from the highest of the second up to the
-    /// lowest of the first, and never above that. `None` means that there are no leads.
-    pub fn calibrated(self, known: Vec<f64>, impostors: Vec<f64>, share: f64) -> Option<Self> {
-        let (usual, low) = (quantile(known.clone(), 0.5)?, quantile(known, SHARES.0)?);
-        let high = quantile(impostors, 1.0 - SHARES.1).unwrap_or(IMPOSTOR).max(IMPOSTOR);
+    /// lead that would `cost` a share of the first, and never above that. Without leads it is `None`.
+    pub fn calibrated(
+        self,
+        known: Vec<f64>,
+        impostors: Vec<f64>,
+        (share, cost): (f64, f64),
+    ) -> Option<Self> {
+        let (usual, low) = (quantile(known.clone(), 0.5)?, quantile(known, cost)?);
+        let high = quantile(impostors, 1.0 - PASSING).unwrap_or(IMPOSTOR).max(IMPOSTOR);
         let threshold = (high + share * (low - high)).min(low).min(usual - 0.1);
         Some(Self { threshold, usual, ..self })
     }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use hmm_core::{Automaton, DensityId, GivenScores, Result, StateId, Transition};
-use ndarray::{Array2, ArrayView1, s};
+use ndarray::{Array2, ArrayView1, Axis, s};
 
 use crate::{AlignedWord, Alignment, Lexicon, Phone, PhoneId, Phones, Sentence, Tree, WordId};
 
@@ -84,16 +84,19 @@ impl Aligner {
     pub fn align(&self, frames: usize, scores: Scores) -> Result<Option<Checked>> {
         let (mut found, mut fits) = (Vec::<AlignedWord>::new(), Vec::with_capacity(frames));
         let (mut left, mut offer, mut window) = (&self.words[..], 4 * SPARE_WORDS, WINDOW.0);
+        // The scores from the first frame that is not settled.
+        let mut held = Array2::zeros((0, self.phones.densities()));
         let affords = |frames: usize| frames * self.phones.densities() <= AT_ONCE.0;
         loop {
             let (start, rest) = (fits.len(), frames - fits.len());
             let is_last =
                 rest <= window + WINDOW.0 || affords(rest) && rest * left.len() <= AT_ONCE.1;
-            let scores =
-                with_any_speech(scores(start..if is_last { frames } else { start + window })?);
+            let end = if is_last { frames } else { start + window.max(held.nrows()) };
+            let more = with_any_speech(scores(start + held.nrows()..end)?);
+            held.append(Axis(0), more.view()).expect("they have one width");
             let piece = match is_last {
-                true => self.piece(Sentence::new(&self.phones, &self.lexicon, left)?, &scores)?,
-                false => self.window(left, &mut offer, &scores)?,
+                true => self.piece(Sentence::new(&self.phones, &self.lexicon, left)?, &held)?,
+                false => self.window(left, &mut offer, &held)?,
             };
             let Some(Piece(Alignment { words, .. }, own)) = piece else { return Ok(None) };
             // Where transcript and sound part company, only what follows shows how they meet again.
@@ -106,11 +109,12 @@ impl Aligner {
                 (window, offer) = (2 * window, 2 * offer);
                 continue;
             }
-            let words = if is_last { words } else { settled(words, window - WINDOW.1) };
+            let words = if is_last { words } else { settled(words, held.nrows() - WINDOW.1) };
             (offer, window) =
                 (SPARE_WORDS + offer.saturating_sub(SPARE_WORDS) * WINDOW.0 / window, WINDOW.0);
             let Some(last) = words.last() else { return Ok(None) };
             fits.extend(&own[..last.frames().end]);
+            held = held.slice(s![last.frames().end.., ..]).to_owned();
             left = &left[words.iter().filter(|own| own.word.is_some()).count()..];
             words.into_iter().for_each(|word| append(&mut found, word, start));
             if is_last {

@@ -125,15 +125,10 @@ impl Shape {
         let are_units = names().all(|cell| cell.starts_with(['(', '[', '%', '°']));
         let are_short = !row.is_comment() && names().all(|cell| cell.chars().count() <= SHORT);
         let faults = [self.has_numbers(row), are_units, stands_apart(rows), are_short];
-        // Below its names, pandas may write a row that names only the index.
-        (
-            !row.is_comment(),
-            fits,
-            row.filled_width() > 1,
-            has_known_name(row),
-            distinct,
-            Reverse(faults),
-        )
+        // Below the names, pandas may write a level that all columns share, and the index's name alone.
+        let is_level = row.cells.iter().skip(1).all(|cell| cell.is_empty())
+            || row.cells.len() > 2 && row.cells[1..].iter().all(|cell| *cell == row.cells[1]);
+        (!row.is_comment(), fits, !is_level, has_known_name(row), distinct, Reverse(faults))
     }
 
     fn has_numbers(&self, row: &Row) -> bool {

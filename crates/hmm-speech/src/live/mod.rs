@@ -25,7 +25,7 @@ pub struct Listening {
 impl Listening {
     /// The settings that drop only what is nothing like a command.
     pub fn at_rate(rate: u32) -> Self {
-        Self { rate, pause: 0.3, least_familiarity: -0.5 }
+        Self { rate, pause: 0.38, least_familiarity: -0.5 }
     }
 }
 
@@ -108,11 +108,13 @@ impl Judge {
     fn take(&mut self, frames: Array2<f32>, is_last: bool) -> Result<Vec<Command>> {
         let mut commands = Vec::new();
         for frame in frames.outer_iter().map(Some).chain(is_last.then_some(None)) {
-            let burst = match frame {
+            let bursts = match frame {
                 Some(frame) => self.bursts.push(frame),
                 None => self.bursts.cut(0),
             };
-            commands.extend(burst.map(|own| self.command(&own)).transpose()?.flatten());
+            for burst in bursts {
+                commands.extend(self.command(&burst)?);
+            }
         }
         Ok(commands)
     }

@@ -26,7 +26,7 @@ use crate::{
 const BLOCK: usize = 64;
 /// A part of a long recording is scored in pieces of so many frames, each with so many more on each
 /// side for a network to see.
-const PIECES: (usize, usize) = (1000, 30);
+const PIECES: (usize, usize) = (780, 30);
 /// The mixtures' weight in alignment. A network knows better what is said, but it smears words into pauses.
 const TIMING: f64 = 0.8;
 

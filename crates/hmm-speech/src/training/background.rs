@@ -16,7 +16,7 @@ const MOST_UTTERANCES: (usize, usize) = (1500, 300);
 /// Each of the latter is also given so many other transcripts, the nearest in length.
 const IMPOSTORS: usize = 10;
 /// The mixtures have learnt from those utterances, so new ones lead by less.
-const STRICTNESS: f64 = 0.55;
+const STRICTNESS: (f64, f64) = (0.55, 0.02);
 
 pub(super) fn learn(session: &Session) -> Result<Option<Background>> {
     let (examples, model) = (session.trainer.examples, &session.model);

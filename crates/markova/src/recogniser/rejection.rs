@@ -8,6 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::folds::members;
 use super::frames::Frames;
 use super::front_end::stretched;
 use super::mixtures::joined;
@@ -16,9 +17,9 @@ use super::{Recogniser, Recognition};
 use crate::Result;
 
 /// The threshold is set on held-out sequences, so it can lie close below them.
-const STRICTNESS: f64 = 0.8;
-/// A sequence must move this share of as much as the stillest of its class. An idle sensor lies at the
-/// centre of a lively class's densities, where they are highest.
+const STRICTNESS: (f64, f64) = (0.8, 0.05);
+/// A feature is too still if it moves less than this share of its least in its class. An idle sensor
+/// lies at the centre of a lively class's densities, where they are highest.
 const LEAST_MOVEMENT: f64 = 0.5;
 
 /// What a recogniser rejects by.
@@ -26,31 +27,33 @@ const LEAST_MOVEMENT: f64 = 0.5;
 #[serde(deny_unknown_fields)]
 pub(super) struct Rejection {
     background: Background,
-    /// Each feature's deviation over all frames, and each class's least movement in those units.
-    deviations: Vec<f64>,
-    stillest: Vec<f64>,
+    /// For each class, the least deviation that each feature may have within a sequence.
+    stillest: Vec<Vec<f64>>,
 }
 
-/// The deviation of each column's values that are present.
+/// The deviation of each column's values that are present, or NaN if they are too few.
 fn deviations(frames: ArrayView2<f64>) -> Vec<f64> {
     let deviation = |column: ArrayView1<f64>| {
         let present: Array1<f64> = column.iter().copied().filter(|x| !x.is_nan()).collect();
-        if present.is_empty() { 0.0 } else { present.std(0.0) }
+        if present.len() < 2 { f64::NAN } else { present.std(0.0) }
     };
     frames.columns().into_iter().map(deviation).collect()
 }
 
-impl Rejection {
-    /// The mean deviation of a sequence's features, each as a share of that over all frames.
-    fn movement(&self, frames: &Array2<f64>) -> f64 {
-        let shares =
-            deviations(frames.view()).into_iter().zip(&self.deviations).filter(|own| *own.1 > 0.0);
-        shares.map(|(own, all)| own / all).sum::<f64>() / self.deviations.len() as f64
-    }
+/// Each feature's least deviation in some sequences, lowered by more where their deviations differ more.
+fn stillest<'a>(sequences: impl Iterator<Item = &'a Array2<f64>>, width: usize) -> Vec<f64> {
+    let all: Vec<_> = sequences.map(|frames| deviations(frames.view())).collect();
+    let floor = |feature: usize| {
+        let own = || all.iter().map(|own| own[feature]);
+        let (least, most) = (own().fold(f64::NAN, f64::min), own().fold(f64::NAN, f64::max));
+        (least * LEAST_MOVEMENT.min(least / most)).max(0.0)
+    };
+    (0..width).map(floor).collect()
+}
 
+impl Rejection {
     pub fn fits(&self, width: usize, classes: usize) -> bool {
-        self.background.fits(width)
-            && (self.deviations.len(), self.stillest.len()) == (width, classes)
+        self.background.fits(width) && self.stillest.len() == classes
     }
 }
 
@@ -93,18 +96,12 @@ pub(super) fn learn(
     };
     let (known, impostors) =
         trial.held_out.par_iter().map(leads).collect::<hmm_core::Result<_>>()?;
-    let Some(background) = background.calibrated(known, impostors, STRICTNESS) else {
-        return Ok(None);
-    };
-    let mut rejection = Rejection {
-        background,
-        deviations: deviations(all.frames()),
-        stillest: vec![f64::MAX; data.names.len()],
-    };
-    for (frames, &class) in data.sequences.iter().zip(&data.classes) {
-        rejection.stillest[class] = rejection.stillest[class].min(rejection.movement(frames));
-    }
-    Ok(Some(rejection))
+    let of_class =
+        |members: Vec<usize>| stillest(members.iter().map(|&at| &data.sequences[at]), data.width());
+    let stillest = members(&data.classes).into_iter().map(of_class).collect();
+    Ok(background
+        .calibrated(known, impostors, STRICTNESS)
+        .map(|background| Rejection { background, stillest }))
 }
 
 impl Recogniser {
@@ -119,9 +116,9 @@ impl Recogniser {
                 return Ok(f64::NEG_INFINITY);
             };
             let lead = lead(&self.classes[class].model, &rejection.background, &frames)?;
-            let liveliness =
-                rejection.movement(&frames) / (LEAST_MOVEMENT * rejection.stillest[class]) - 1.0;
-            Ok(rejection.background.familiarity(lead).min(liveliness))
+            let moves = deviations(frames.view()).into_iter().zip(&rejection.stillest[class]);
+            let still = moves.map(|(own, least)| own / least - 1.0).filter(|&margin| margin < 0.0);
+            Ok(still.fold(rejection.background.familiarity(lead), f64::min))
         };
         self.frames(data)?.into_par_iter().zip(found.hypotheses()).map(familiarity).collect()
     }
