@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _data
+from ._attributes import chances, counts, shaped
 from ._data import Data, Floats, Seed
-from .base import BaseHMM, Moves, chances, counts, shaped
+from .base import BaseHMM, Moves
 
 COVARIANCE_TYPES = frozenset(("spherical", "diag", "full", "tied"))
 
@@ -46,7 +47,7 @@ class _Gaussians(BaseHMM):
 
     def _has_beliefs(self) -> bool:
         given = (self.min_covar, self.covars_prior, self.covars_weight)
-        return np.count_nonzero(self.means_weight) > 0 or any(own is not None for own in given)
+        return bool(np.count_nonzero(self.means_weight)) or any(own is not None for own in given)
 
 
 class GaussianHMM(_Gaussians):

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _data
+from ._attributes import shaped
 from ._data import Data, Floats, Seed
-from .base import BaseHMM, Moves, shaped
+from .base import BaseHMM, Moves
 
 #: The rate that stands for one of 0.
 LEAST_RATE = 1e-300

@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _data
+from ._attributes import chances, counts
 from ._data import Data, Floats, Integers, Seed
 from ._inference import codes, name_of
-from .base import BaseHMM, Moves, chances, counts
+from .base import BaseHMM, Moves
 
 #: Numbered symbols beyond this are taken for a mistake, such as ids that need `astype(str)`.
 MOST_SYMBOLS = 10_000_000

@@ -1,8 +1,6 @@
 """What the classes of `markova.hmm` share: their chain, and their training."""
 
 import logging
-import sys
-from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
@@ -12,8 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from . import _core, _data
+from ._attributes import chances, counts
 from ._data import Data, Floats, Frames, Integers, PathLike, Seed
 from ._inference import DECODER_ALGORITHMS, Inference
+from ._monitor import ConvergenceMonitor
 
 __all__ = ["DECODER_ALGORITHMS", "BaseHMM", "ConvergenceMonitor"]
 
@@ -32,69 +32,6 @@ _GROUPS = (
 _STAY = 0.9
 #: Start probabilities and transitions.
 Moves = tuple[Floats, Floats]
-
-
-class ConvergenceMonitor:
-    """Follows a fit. `history` has the log-likelihood before each of its `iter` updates."""
-
-    _template = "{iter:>10d} {log_prob:>16.8f} {delta:>+16.8f}"
-
-    def __init__(self, tol: float, n_iter: int, verbose: bool) -> None:
-        self.tol, self.n_iter, self.verbose = tol, n_iter, verbose
-        self.history: deque[float] = deque()
-        self.iter = 0
-
-    def _reset(self) -> None:
-        self.history.clear()
-        self.iter = 0
-
-    def report(self, log_prob: float) -> None:
-        """Records an update, and prints it to standard error if it is verbose."""
-        self.iter += 1
-        if self.verbose:
-            gain = log_prob - (self.history[-1] if self.history else np.nan)
-            print(
-                self._template.format(iter=self.iter, log_prob=log_prob, delta=gain),
-                file=sys.stderr,
-            )
-        self.history.append(log_prob)
-
-    @property
-    def converged(self) -> bool:
-        """Whether the last gain was below `tol`, or all `n_iter` updates have been made."""
-        gain = self.history[-1] - self.history[-2] if len(self.history) > 1 else np.inf
-        return bool(self.iter == self.n_iter or gain < self.tol)
-
-    def __repr__(self) -> str:
-        fields = {**vars(self), "history": list(self.history)}
-        return f"ConvergenceMonitor({', '.join(f'{key}={own}' for key, own in fields.items())})"
-
-
-def shaped(name: str, value: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
-    """An attribute as floats, if it has some shape. None stands for any size."""
-    array = _data.floats(value)
-    sizes = zip(array.shape, shape, strict=False)
-    if array.ndim != len(shape) or any(wanted not in (None, size) for size, wanted in sizes):
-        wanted = ", ".join("n_features" if size is None else str(size) for size in shape)
-        raise ValueError(f"{name} must have the shape ({wanted}), not {array.shape}")
-    return array
-
-
-def chances(name: str, value: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
-    """The same, if its rows add up to 1."""
-    array = shaped(name, value, shape)
-    totals = array.sum(axis=-1)
-    if not all(abs(total - 1) <= 1e-5 for total in totals.ravel().tolist()):
-        raise ValueError(f"{name} must sum to 1 along its last axis, not to {totals}")
-    return array
-
-
-def counts(prior: ArrayLike, shape: tuple[int, ...]) -> Floats | None:
-    """The imaginary counts of a Dirichlet prior, unless it is flat."""
-    if isinstance(prior, float) and prior <= 1:
-        return None
-    extra = np.maximum(_data.floats(prior) - 1, 0)
-    return np.broadcast_to(extra, shape).copy() if extra.any() else None
 
 
 class BaseHMM(Inference, BaseEstimator):

@@ -23,6 +23,7 @@ mod backtest;
 mod baselines;
 mod forecaster;
 mod gate;
+mod likelihood;
 mod mean;
 mod outlook;
 mod past;
