@@ -52,7 +52,7 @@ def integers(values: ArrayLike, name: str) -> Integers:
     array = np.asarray(values).reshape(-1)
     if array.dtype.kind not in "iu" and not np.array_equal(array, np.round(floats(array))):
         raise ValueError(f"{name} must be whole numbers")
-    return array.astype(np.int64, copy=False)
+    return np.require(array, np.int64, "A")
 
 
 def is_many(X: Frames, of_vectors: bool = False) -> bool:
@@ -164,8 +164,6 @@ def sample(data: Data, before: int, total: int) -> Data:
 
 def joined(parts: Sequence[Data]) -> Data:
     """Samples end to end."""
-    if len(parts) == 1:
-        return parts[0]
     labels = [np.full(len(rows), -1) if own is None else own for rows, _, own in parts]
     return (
         np.concatenate([frames for frames, _, _ in parts]),

@@ -82,7 +82,8 @@ def _encoded(partition: Any, model: BaseHMM, names: list[str] | None) -> Data:
 
 
 def _statistics(data: Data, model: _core.Model) -> _core.Statistics:
-    return model.statistics(data)
+    # An array that came from another worker may lie at any address.
+    return model.statistics(_data.prepare(*data))
 
 
 def fit(client: Client, model: HMM, partitions: Any) -> HMM:

@@ -147,3 +147,9 @@ def test_a_size_that_was_counted_is_no_argument():
     assert (model.n_features, clone(model).n_features) == (6, None)
     assert model.set_params(n_features=6).fit([[0], [1]]).n_features == 6
     assert hmm.CategoricalHMM(2).fit(["a", "b", np.nan, "a"]).symbols_ == ["a", "b"]
+
+
+def test_arrays_may_lie_at_any_address(model, regimes):
+    X, lengths = regimes[0], np.array([100, 500])
+    odd = [np.frombuffer(b"x" + own.tobytes(), own.dtype, offset=1) for own in (X, lengths)]
+    assert model.score(odd[0].reshape(X.shape), odd[1]) == model.score(X, lengths)
