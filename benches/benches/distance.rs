@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use criterion::{Criterion, Throughput};
 use markova::metric::{Linkage, distance};
 use markova_benches::distance::{STANDARD, Task};
+use markova_benches::workloads::Graph;
 use markova_benches::workloads::Shape;
 
 const MODELS: usize = 200;
@@ -20,11 +21,12 @@ fn main() {
         group.bench_function("tree", |bencher| bencher.iter(|| matrix.tree(Linkage::Average)));
         group.bench_function("medoids", |bencher| bencher.iter(|| matrix.medoids(10, 0)));
     }
-    for (name, states, left_right) in
-        [("1000 states in a row", 1000, true), ("200 ergodic states", 200, false)]
-    {
+    for (name, states, graph) in [
+        ("1000 states in a row", 1000, Graph::LeftRight),
+        ("200 ergodic states", 200, Graph::Dense),
+    ] {
         criterion.bench_function(name, |bencher| {
-            let shape = Shape { states, left_right, ..STANDARD[1].1 };
+            let shape = Shape { states, graph, ..STANDARD[1].1 };
             let models = Task::new(2, shape, 0).expect("it is valid").models;
             bencher.iter(|| distance(&models[0], &models[1]).expect("the models are alike"));
         });

@@ -6,6 +6,7 @@ use std::hint::black_box;
 use criterion::{Criterion, Throughput};
 use markova::{Emission, Learn, Overlap};
 use markova_benches::mixtures::{STANDARD, Task, model};
+use markova_benches::workloads::Graph;
 use markova_benches::workloads::{Emits, Shape, Workload};
 use ndarray::{Array2, Axis};
 
@@ -13,7 +14,8 @@ use ndarray::{Array2, Axis};
 const BLOCK: usize = 256;
 
 fn workload(states: usize, emits: Emits, seed: u64) -> Workload {
-    let shape = Shape { states, left_right: false, emits, sequences: 1, length: BLOCK };
+    let shape =
+        Shape { states, graph: Graph::Dense, snag: None, emits, sequences: 1, length: BLOCK };
     Workload::new(shape, seed).expect("it is valid")
 }
 

@@ -23,7 +23,7 @@ REPEATS = 3
 #: A short call is repeated until one timing lasts this long.
 LEAST_SECONDS = 0.05
 #: A call that takes longer than this is not repeated.
-LONG_SECONDS = 3.0
+LONG_SECONDS = 1.0
 
 
 def folder() -> Path:
@@ -40,9 +40,10 @@ def timed(call: Callable[[], T], answer: Callable[[T], Any] | None = None) -> Ti
     """The best time of a call, and a number from its result that every library should agree on."""
     began = time.perf_counter()
     result = call()
-    calls = int(LEAST_SECONDS / (time.perf_counter() - began)) + 1
-    best = float("inf")
-    for _ in range(REPEATS):
+    best = time.perf_counter() - began
+    calls = int(LEAST_SECONDS / best) + 1
+    # JAX's first call compiles.
+    for _ in range(REPEATS if best < LONG_SECONDS or "jax" in sys.modules else 0):
         began = time.perf_counter()
         for _ in range(calls):
             call()
@@ -50,12 +51,6 @@ def timed(call: Callable[[], T], answer: Callable[[T], Any] | None = None) -> Ti
         if best > LONG_SECONDS:
             break
     return {"seconds": best, "answer": float(answer(result)) if answer else None}
-
-
-def one_step(steps: Callable[[int], T], answer: Callable[[T], Any] | None = None) -> Timing:
-    """The time of two steps less that of one, for a fit that first does other work."""
-    one, two = timed(lambda: steps(1), answer), timed(lambda: steps(2))
-    return {"seconds": (two["seconds"] or 0.0) - (one["seconds"] or 0.0), "answer": one["answer"]}
 
 
 def report(timings: dict[str, Timing]) -> None:

@@ -1,22 +1,20 @@
 """The four classic operations in hmmlearn's fast mode."""
 
+import logging
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from driver import Array, inputs, one_step, report, timed
+from driver import Array, Timing, inputs, report, timed
 from hmmlearn import hmm as hmmlearn
 
 
-def build(
-    given: dict[str, Array], steps: int = 1, hmm: ModuleType = hmmlearn, **settings: Any
-) -> Any:
+def build(given: dict[str, Array], hmm: ModuleType = hmmlearn, **settings: Any) -> Any:
     """A model with the given parameters, which a fit starts from."""
     settings |= {
         "n_components": len(given["start"]),
-        "implementation": "scaling",
         "init_params": "",
-        "n_iter": steps,
+        "n_iter": 1,
         "tol": -np.inf,
     }
     if "table" in given:
@@ -47,28 +45,29 @@ def build(
 
 def observations(given: dict[str, Array]) -> tuple[Array, list[int]]:
     """The frames end to end, and the lengths."""
-    count, length, columns = given["frames"].shape
-    frames = given["frames"].reshape(-1, columns)
-    return frames if "means" in given else frames.astype(int), [length] * count
+    frames = given["frames"].reshape(-1, given["frames"].shape[2])
+    is_real = "means" in given or np.isnan(frames).any()
+    return frames if is_real else frames.astype(int), given["lengths"].astype(int).tolist()
 
 
-def main(hmm: ModuleType = hmmlearn, **settings: Any) -> None:
-    given = inputs()
-    model, data = build(given, 1, hmm, **settings), observations(given)
+def timings(given: dict[str, Array], hmm: ModuleType, **settings: Any) -> dict[str, Timing]:
+    model, data = build(given, hmm, **settings), observations(given)
+    return {
+        "forward": timed(lambda: model.score(*data), float),
+        "Viterbi": timed(lambda: model.decode(*data), lambda found: found[1].sum()),
+        "posteriors": timed(lambda: model.predict_proba(*data), lambda p: p[:, 0].sum()),
+        "EM step": timed(lambda: build(given, hmm, **settings).fit(*data).transmat_, np.trace),
+    }
 
-    def fit(steps: int = 1) -> Any:
-        return build(given, steps, hmm, **settings).fit(*data).transmat_
 
-    # Its mixtures run k-means first, even when every parameter is given.
-    step = one_step if isinstance(model, hmmlearn.GMMHMM) else timed
-    report(
-        {
-            "forward": timed(lambda: model.score(*data), float),
-            "Viterbi": timed(lambda: model.decode(*data), lambda found: found[1].sum()),
-            "posteriors": timed(lambda: model.predict_proba(*data), lambda p: p[:, 0].sum()),
-            "EM step": step(fit, np.trace),
-        }
-    )
+def main() -> None:
+    logging.disable()
+    # Its mixtures would run k-means first, even when every parameter is given.
+    hmmlearn.GMMHMM._init = hmmlearn.BaseHMM._init
+    try:
+        report(timings(inputs(), hmmlearn, implementation="scaling"))
+    except ValueError:  # It underflowed.
+        report(timings(inputs(), hmmlearn, implementation="log"))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def peak(call: Callable[..., object], *data: object) -> int:
 
 def main() -> None:
     given = inputs()
-    model, data = build(given), observations(given)
+    model, data = build(given, implementation="scaling"), observations(given)
     calls = {
         "forward": model.score,
         "Viterbi": model.decode,

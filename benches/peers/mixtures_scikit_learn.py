@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from driver import inputs, one_step, report
+from driver import inputs, report, timed
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
@@ -30,7 +30,10 @@ def main() -> None:
         ).fit(points)
 
     warnings.simplefilter("ignore", ConvergenceWarning)
-    report({"step": one_step(fit, lambda mixture: mixture.lower_bound_ * len(points))})
+    # A fit first does other work, so a step is the time of two less that of one.
+    one = timed(lambda: fit(1), lambda mixture: mixture.lower_bound_ * len(points))
+    two = timed(lambda: fit(2))
+    report({"step": one | {"seconds": (two["seconds"] or 0.0) - (one["seconds"] or 0.0)}})
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ use ndarray::{Array1, ArrayD, Axis, stack};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use crate::workloads::{Emits, Parameters, Shape, Spreads, graph, mixtures};
+use crate::workloads::{Emits, Graph, Parameters, Shape, Spreads, graph, mixtures};
 
 /// The number of models in a standard set.
 pub const MODELS: usize = 1000;
@@ -16,16 +16,20 @@ pub const MODELS: usize = 1000;
 /// The standard sets. Left-right models end, and the others are open-ended. `sequences` and
 /// `length` say what a sampled divergence draws from each model.
 pub const STANDARD: [(&str, Shape); 2] = {
-    const fn shape(states: usize, left_right: bool, components: usize, columns: usize) -> Shape {
+    const fn shape(states: usize, graph: Graph, components: usize, columns: usize) -> Shape {
         Shape {
             states,
-            left_right,
+            graph,
+            snag: None,
             emits: Emits::Diagonal { columns, components },
             sequences: 20,
             length: 50,
         }
     }
-    [("8 states × 4 × 39", shape(8, true, 4, 39)), ("3 ergodic states × 2", shape(3, false, 1, 2))]
+    [
+        ("8 states × 4 × 39", shape(8, Graph::LeftRight, 4, 39)),
+        ("3 ergodic states × 2", shape(3, Graph::Dense, 1, 2)),
+    ]
 };
 
 /// A set of models.
@@ -47,7 +51,8 @@ impl Task {
         for _ in 0..count {
             let (start, mut transitions) = graph(shape, rng);
             let (mut end, last) = (Array1::zeros(shape.states), shape.states - 1);
-            if shape.left_right {
+            let ends = shape.graph == Graph::LeftRight;
+            if ends {
                 (transitions[[last, last]], end[last]) = (transitions[[0, 0]], transitions[[0, 1]]);
             }
             let Parameters::Gaussians {
@@ -58,11 +63,8 @@ impl Task {
             else {
                 bail!("the peers' drivers take diagonal Gaussians")
             };
-            let automaton = Automaton::new(
-                start.view(),
-                transitions.view(),
-                shape.left_right.then(|| end.view()),
-            )?;
+            let automaton =
+                Automaton::new(start.view(), transitions.view(), ends.then(|| end.view()))?;
             task.models.push(Hmm::new(automaton, mixtures(&weights, &means, spreads)?)?);
             task.arrays.push([
                 start.into_dyn(),

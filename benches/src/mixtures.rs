@@ -5,7 +5,7 @@ use markova::gmm::{Mixtures, MixturesRule};
 use markova::{Learn, Regularisation, Sequences};
 use ndarray::{Array2, Axis};
 
-use crate::workloads::{Emits, Parameters, Shape, Workload};
+use crate::workloads::{Emits, Parameters, Workload, ergodic};
 
 /// The standard fitting tasks, by name: points, components and what each component is.
 pub const STANDARD: [(&str, usize, usize, Emits); 2] = [
@@ -25,9 +25,7 @@ pub struct Task {
 impl Task {
     /// Draws a task.
     pub fn new(points: usize, components: usize, emits: Emits, seed: u64) -> Result<Self> {
-        let shape =
-            Shape { states: components, left_right: false, emits, sequences: 1, length: points };
-        let workload = Workload::new(shape, seed)?;
+        let workload = Workload::new(ergodic(components, emits, 1, points), seed)?;
         let parts = (0..components).flat_map({
             let apart = model(&workload)?;
             move |state| apart.components(markova::DensityId::new(state))

@@ -10,7 +10,7 @@ const REPEATS: usize = 3;
 /// A short call is repeated until one timing lasts this long.
 const LEAST_SECONDS: f64 = 0.05;
 /// A call that takes longer than this is not repeated.
-const LONG_SECONDS: f64 = 3.0;
+const LONG_SECONDS: f64 = 1.0;
 
 /// How long a call took, and a number from its result on which every library should agree.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -27,6 +27,15 @@ pub struct Ours {
     pub one_thread: Timing,
     /// On two, if that was timed.
     pub seconds_on_two: Option<f64>,
+    /// The arithmetic that the work needs, in operations on `f64`, if that is known.
+    pub operations: Option<f64>,
+}
+
+impl Ours {
+    /// The same times, for work of so many operations.
+    pub fn of(self, operations: f64) -> Self {
+        Self { operations: Some(operations), ..self }
+    }
 }
 
 /// Holds this thread, and so every peer that it starts, to one core.
@@ -48,7 +57,8 @@ impl Clock {
     /// Times one of Markova's calls.
     pub fn ours(&self, answer: Option<f64>, mut call: impl FnMut() + Send) -> Ours {
         let one_thread = Timing { seconds: seconds(&mut call), answer };
-        Ours { one_thread, seconds_on_two: Some(self.two_threads.install(|| seconds(call))) }
+        let seconds_on_two = Some(self.two_threads.install(|| seconds(call)));
+        Ours { one_thread, seconds_on_two, operations: None }
     }
 }
 

@@ -6,7 +6,7 @@ use markova::emissions::{
 };
 use markova::gmm::{self, Tying};
 use markova::{Automaton, Hmm, Sample, Search, Sequences, Start, Training};
-use markova_benches::workloads::{Emits, Shape, Workload};
+use markova_benches::workloads::{Emits, Shape, Workload, ergodic};
 use ndarray::{Array3, Axis, arr0};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -38,7 +38,7 @@ pub fn compare(bench: &mut Bench) -> Result<()> {
         (4, Emits::Full(8), 40, 500),
         (4, Emits::Symbols(12), 1, 20_000),
     ] {
-        let shape = Shape { states, left_right: false, emits, sequences, length };
+        let shape = ergodic(states, emits, sequences, length);
         race(bench, &of_workload(shape, bench.seed)?, Peer::Hmmlearn, Start::Free)?;
     }
     for length in [107, 20_000] {

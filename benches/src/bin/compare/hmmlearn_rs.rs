@@ -1,5 +1,7 @@
 //! The four classic operations in hmmlearn-rs, in its fast mode.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use hmmlearn::core::{EmissionModel, Fitted, Implementation};
 use hmmlearn::covariance::{CovarStore, CovarianceType};
@@ -22,14 +24,21 @@ fn convert<D: theirs::Dimension>(array: &ArrayRef<f64, impl Dimension>) -> their
     copy.and_then(|copy| copy.into_dimensionality()).expect("the ranks are equal")
 }
 
+/// Its times in scaled arithmetic or, if that underflows, in logarithms.
 pub fn timings(workload: &Workload) -> Result<Timings> {
+    timings_in(Implementation::Scaling, workload)
+        .or_else(|_| timings_in(Implementation::Log, workload))
+}
+
+fn timings_in(arithmetic: Implementation, workload: &Workload) -> Result<Timings> {
     let (states, (count, length, columns)) = (workload.start.len(), workload.frames.dim());
     let frames = convert(&workload.frames.to_shape((count * length, columns))?);
-    let (frames, lengths) = (frames.view(), Some(&vec![length; count][..]));
+    let lengths: Vec<_> = workload.lengths.iter().map(|&own| own as usize).collect();
+    let (frames, lengths) = (frames.view(), Some(&lengths[..]));
     // Its models have the same methods, but share no trait.
     macro_rules! time {
         ($builder:expr) => {{
-            let builder = $builder.implementation(Implementation::Scaling).init_params("");
+            let builder = $builder.implementation(arithmetic).init_params("");
             let builder = builder.start_prob(convert(&workload.start)).tol(f64::NEG_INFINITY);
             let builder = builder.trans_mat(convert(&workload.transitions));
             let fit = |steps| builder.clone().n_iter(steps).fit(frames, lengths);
@@ -96,12 +105,19 @@ fn operations<E: EmissionModel>(
                 (seconds(call), call()?.column(0).sum())
             }
             Operation::Step if clusters => {
-                let mut found = None;
-                let first = seconds(|| found = Some(fit(1)));
-                let step = (seconds(|| fit(1 + FURTHER_STEPS)) - first) / FURTHER_STEPS as f64;
-                (step, found.expect("it was called")?.trans_mat().diag().sum())
+                let (mut found, began) = (Vec::new(), Instant::now());
+                found.push(fit(1));
+                let first = began.elapsed().as_secs_f64();
+                found.push(fit(1 + FURTHER_STEPS));
+                let step = (began.elapsed().as_secs_f64() - 2.0 * first) / FURTHER_STEPS as f64;
+                // It fails with fewer frames than Gaussians, and where one of those is left without any.
+                let [Ok(first), Ok(_)] = &found[..] else { continue };
+                (step, first.trans_mat().diag().sum())
             }
-            Operation::Step => (seconds(|| fit(1)), fit(1)?.trans_mat().diag().sum()),
+            Operation::Step => {
+                let Ok(found) = fit(1) else { continue };
+                (seconds(|| fit(1)), found.trans_mat().diag().sum())
+            }
         };
         timings.insert(name.to_owned(), Timing { seconds, answer: Some(answer) });
     }

@@ -1,31 +1,71 @@
-//! The four classic operations on the standard workloads.
+//! The four classic operations, on the standard workloads and on shapes drawn at random.
 
 use anyhow::Result;
-use markova_benches::workloads::{COUNTS, Operation, STANDARD, Shape, Workload};
+use markova_benches::peers::{Peer, inputs};
+use markova_benches::workloads::{COUNTS, Operation, STANDARD, Shape, Snag, Workload};
+use rand::SeedableRng;
+use rand::rngs::StdRng;
 
 use crate::{Bench, hmmlearn_rs};
-use markova_benches::peers::{Peer, inputs};
 
 /// The Python libraries whose drivers take the standard workloads.
 const DRIVEN: &[Peer] = &[Peer::Hmmlearn, Peer::Pomegranate, Peer::Dynamax, Peer::Expert];
+/// From Python, the sweep sums up shapes with at most so many states.
+const FEW_STATES: usize = 64;
 
-pub fn compare(bench: &mut Bench) -> Result<()> {
-    let (small_call, large) = STANDARD.split_last().expect("there are workloads");
-    let mut ratios = Vec::new();
-    for &(name, shape) in large {
-        ratios.extend(compare_on(bench, name, shape, DRIVEN)?);
-    }
-    bench.table.geometric_mean("the rows above", &ratios);
-    compare_on(bench, small_call.0, small_call.1, DRIVEN)?;
-    let counts = |(name, shape)| compare_on(bench, name, shape, &[Peer::Hmmlearn]).map(drop);
-    COUNTS.into_iter().try_for_each(counts)
+/// Each operation's ratio to the fastest library and, from Python, to hmmlearn.
+#[derive(Default)]
+struct Ratios {
+    rust: Vec<f64>,
+    python: Vec<f64>,
 }
 
-/// Returns each operation's ratio to the fastest library.
-fn compare_on(bench: &mut Bench, name: &str, shape: Shape, driven: &[Peer]) -> Result<Vec<f64>> {
-    if !bench.wants(name) {
-        return Ok(Vec::new());
+pub fn compare(bench: &mut Bench) -> Result<()> {
+    let mut ratios = Ratios::default();
+    for (at, (name, shape)) in STANDARD.into_iter().chain(COUNTS).enumerate() {
+        if at + 1 == STANDARD.len() {
+            bench.table.sum_up("the rows above", &ratios.rust);
+        }
+        if bench.wants(name) {
+            let driven = if at < STANDARD.len() { DRIVEN } else { &DRIVEN[..1] };
+            compare_on(bench, name, shape, driven, &mut ratios)?;
+        }
     }
+    Ok(())
+}
+
+pub fn sweep(bench: &mut Bench, shapes: usize) -> Result<()> {
+    if !bench.wants("sweep") {
+        return Ok(());
+    }
+    let (rng, mut ratios) = (&mut StdRng::seed_from_u64(bench.seed), Ratios::default());
+    for _ in 0..shapes {
+        let (shape, before) = (Shape::random(rng), ratios.python.len());
+        // The other two take only sequences of one length, and lead only with many states.
+        let all = shape.states > FEW_STATES && shape.snag != Some(Snag::Ragged);
+        compare_on(
+            bench,
+            &format!("{shape}:"),
+            shape,
+            &DRIVEN[..if all { 3 } else { 1 }],
+            &mut ratios,
+        )?;
+        if shape.states > FEW_STATES {
+            ratios.python.truncate(before);
+        }
+    }
+    bench.table.sum_up("the sweep", &ratios.rust);
+    bench.table.sum_up(&format!("from Python, up to {FEW_STATES} states"), &ratios.python);
+    Ok(())
+}
+
+fn compare_on(
+    bench: &mut Bench,
+    name: &str,
+    shape: Shape,
+    driven: &[Peer],
+    ratios: &mut Ratios,
+) -> Result<()> {
     let workload = Workload::new(shape, bench.seed)?;
     let folder = inputs(workload.arrays())?;
     let mut libraries = Vec::new();
@@ -35,15 +75,21 @@ fn compare_on(bench: &mut Bench, name: &str, shape: Shape, driven: &[Peer]) -> R
     if bench.peers.has(Peer::HmmlearnRs) {
         libraries.push((Peer::HmmlearnRs, hmmlearn_rs::timings(&workload)?));
     }
-    let python = bench.peers.run(Peer::Markova, "hmm_markova", &folder)?;
+    let mut python = bench.peers.run(Peer::Markova, "hmm_markova", &folder)?;
     let hmmlearn = libraries.iter().find(|own| own.0 == Peer::Hmmlearn);
-    let (task, mut ratios) = (&workload.task, Vec::new());
     for (title, operation) in Operation::ALL {
-        let ours = bench.clock.ours(Some(task.answer(operation)?), || task.run(operation));
+        // Libraries differ on what a step does with a state that no frame visits.
+        let is_settled =
+            operation != Operation::Step || STANDARD.iter().chain(&COUNTS).any(|own| own.0 == name);
+        let (work, comparable) =
+            (format!("{name} {title}"), is_settled && workload.gapped.is_none());
+        let answer = comparable.then(|| workload.task.answer(operation)).transpose()?;
+        let ours = bench.clock.ours(answer, || workload.task.run(operation));
         let peers = libraries.iter().filter_map(|(peer, all)| Some((*peer, *all.get(title)?)));
-        ratios.extend(bench.table.row(&format!("{name} {title}"), &ours, peers));
+        ratios.rust.extend(bench.table.row(&work, &ours.of(shape.operations(operation)), peers));
+        python.entry(title.into()).and_modify(|own| own.answer = own.answer.filter(|_| comparable));
         let theirs = hmmlearn.and_then(|own| own.1.get(title));
-        bench.table.row_from_python(&format!("{name} {title}"), python.get(title), theirs);
+        ratios.python.extend(bench.table.row_from_python(&work, python.get(title), theirs));
     }
-    Ok(ratios)
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Times Markova beside other libraries: the same seeded data, the same core, the same run.
 
 mod distance;
+mod features;
 mod fit;
 mod hmmlearn_rs;
 mod inference;
@@ -24,7 +25,7 @@ use table::Table;
 #[command(name = "cargo xtask bench")]
 struct Arguments {
     /// The parts to run: A to G, Poisson, multinomial, mixtures, mfcc, fit, network, distance,
-    /// kaldi or reading [default: all]
+    /// kaldi, reading, sweep or features [default: all]
     parts: Vec<String>,
     /// The peers to run; PyTorch, pomegranate and dynamax are an install of several gigabytes
     /// [default: all]
@@ -33,7 +34,10 @@ struct Arguments {
     /// A Python that has the peers already [default: install them under target/peers]
     #[arg(long)]
     python: Option<std::path::PathBuf>,
-    /// The seed of the models and the data
+    /// The number of random shapes in the sweep
+    #[arg(long, default_value_t = 40)]
+    shapes: usize,
+    /// The seed of the shapes, the models and the data
     #[arg(long, default_value_t = 0)]
     seed: u64,
 }
@@ -55,9 +59,10 @@ impl Bench {
 }
 
 fn main() -> Result<()> {
-    let Arguments { parts, peers, python, seed } = Arguments::parse();
+    let Arguments { parts, peers, python, shapes, seed } = Arguments::parse();
     let peers = Peers::install(peers, python)?;
-    let mut bench = Bench { parts, seed, peers, clock: Clock::new()?, table: Table::begin() };
+    let (clock, gigaflops) = (Clock::new()?, limit::gigaflops());
+    let mut bench = Bench { parts, seed, peers, clock, table: Table::begin(1e9 * gigaflops) };
     inference::compare(&mut bench)?;
     mixtures::compare(&mut bench)?;
     mfcc::compare(&mut bench)?;
@@ -66,7 +71,9 @@ fn main() -> Result<()> {
     distance::compare(&mut bench)?;
     kaldi::compare(&mut bench)?;
     reading::compare(&mut bench)?;
-    println!("\nOne core can do {:.1} GFLOP/s in f64, and twice that in f32.", limit::gigaflops());
+    inference::sweep(&mut bench, shapes)?;
+    features::measure(&bench)?;
+    println!("\nOne core can do {gigaflops:.1} GFLOP/s in f64, and twice that in f32.");
     bench.peers.list_skipped();
     ensure!(bench.table.agreed(), "some answers differ");
     Ok(())

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use markova_benches::mixtures::{STANDARD, Task};
+use markova_benches::workloads::EXPONENTIAL;
 
 use crate::Bench;
 use markova_benches::peers::{Peer, inputs};
@@ -14,7 +15,8 @@ pub fn compare(bench: &mut Bench) -> Result<()> {
         let task = Task::new(points, components, emits, bench.seed)?;
         let folder = inputs(task.workload.arrays())?;
         let theirs = bench.peers.run(Peer::ScikitLearn, "mixtures_scikit_learn", &folder)?;
-        let ours = bench.clock.ours(Some(task.step()), || _ = task.step());
+        let scoring = (components * points) as f64 * (emits.operations() + EXPONENTIAL);
+        let ours = bench.clock.ours(Some(task.step()), || _ = task.step()).of(scoring);
         let peers = theirs.into_values().map(|timing| (Peer::ScikitLearn, timing));
         bench.table.row(&format!("mixture step, {name}"), &ours, peers);
     }

@@ -22,7 +22,16 @@ fn compare_one(bench: &mut Bench, name: &str) -> Result<()> {
     let inference = bench.clock.ours(Some(workload.infer()), || {
         std::hint::black_box(workload.infer());
     });
-    for (operation, ours) in [("training", training), ("inference", inference)] {
+    // An operation on f32 is half of one on f64. Training finds no gradient for the frames.
+    let all: usize = workload.network.layers().iter().map(|layer| layer.len()).sum();
+    let rows = workload.targets.len();
+    let shape = workload.network.shape();
+    let on_frames =
+        shape.layers[0].taps.iter().filter(|tap| tap.layer.is_none()).count() * shape.columns;
+    let training = training.of((rows * (3 * all - on_frames * shape.layers[0].width)) as f64);
+    for (operation, ours) in
+        [("training", training), ("inference", inference.of((rows * all) as f64))]
+    {
         let title = format!("{name} {operation}, {} frames", workload.targets.len());
         bench.table.row(&title, &ours, peer.get(operation).map(|&timing| (Peer::Pytorch, timing)));
     }

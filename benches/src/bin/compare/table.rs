@@ -8,13 +8,23 @@ const AGREEMENT: f64 = 1e-6;
 
 pub struct Table {
     agreed: bool,
+    /// The most operations on `f64` that one core does in a second.
+    limit: f64,
 }
 
 impl Table {
-    pub fn begin() -> Self {
-        println!("| work | Markova | on two threads | fastest peer | ratio | other peers |");
-        println!("| --- | --: | --: | --- | --: | --- |");
-        Self { agreed: true }
+    pub fn begin(limit: f64) -> Self {
+        println!(
+            "| work | Markova | of the limit | on two threads | fastest peer | ratio | other peers |"
+        );
+        println!("| --- | --: | --: | --: | --- | --: | --- |");
+        Self { agreed: true, limit }
+    }
+
+    /// The share of the core's arithmetic that some work makes use of.
+    pub fn share(&self, ours: &Ours) -> String {
+        let percent = |operations| 100.0 * operations / ours.one_thread.seconds / self.limit;
+        ours.operations.map_or_default(|own: f64| format!("{:.0}%", percent(own)))
     }
 
     /// Prints a row, and returns how many times faster than the fastest peer Markova is.
@@ -38,8 +48,9 @@ impl Table {
         let mut cells =
             peers.iter().map(|(peer, timing)| format!("{peer} {}", time(timing.seconds)));
         println!(
-            "| {work} | {} | {} | {} | {} | {} |",
+            "| {work} | {} | {} | {} | {} | {} | {} |",
             time(ours.one_thread.seconds),
+            self.share(ours),
             ours.seconds_on_two.map(time).unwrap_or_default(),
             cells.next().unwrap_or_default(),
             ratio.map_or_else(String::new, |ratio| format!("{ratio:.1}x")),
@@ -54,22 +65,19 @@ impl Table {
         work: &str,
         ours: Option<&Timing>,
         hmmlearn: Option<&Timing>,
-    ) {
-        if let Some(&one_thread) = ours {
-            let ours = Ours { one_thread, seconds_on_two: None };
-            self.row(
-                &format!("{work}, from Python"),
-                &ours,
-                hmmlearn.map(|&own| (Peer::Hmmlearn, own)),
-            );
-        }
+    ) -> Option<f64> {
+        let ours = Ours { one_thread: *ours?, seconds_on_two: None, operations: None };
+        self.row(&format!("{work}, from Python"), &ours, hmmlearn.map(|&own| (Peer::Hmmlearn, own)))
     }
 
     /// Prints a row that sums up the ratios of others.
-    pub fn geometric_mean(&self, work: &str, ratios: &[f64]) {
+    pub fn sum_up(&self, work: &str, ratios: &[f64]) {
         let mean = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
-        if mean.is_finite() {
-            println!("| {work}, geometric mean | | | | {:.1}x | |", mean.exp());
+        if let Some(least) = ratios.iter().copied().reduce(f64::min) {
+            println!(
+                "| {work}, geometric mean | | | | | {:.1}x | the least is {least:.1}x |",
+                mean.exp()
+            );
         }
     }
 
@@ -79,7 +87,7 @@ impl Table {
     }
 }
 
-fn time(seconds: f64) -> String {
+pub fn time(seconds: f64) -> String {
     let (value, unit) = match seconds {
         ..1e-3 => (seconds * 1e6, "µs"),
         ..1.0 => (seconds * 1e3, "ms"),
