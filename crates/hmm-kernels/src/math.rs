@@ -41,7 +41,7 @@ pub fn split<S: Simd, V: Lanes<S>>(x: V) -> (V, V) {
 
 /// Writes eˣ as m·2ᵏ with m near 1 and k whole, and returns (m, k). No finite x is out of range.
 #[inline(always)]
-pub fn exp_parts<S: Simd, V: Lanes<S>>(x: V) -> (V, V) {
+pub(crate) fn exp_parts<S: Simd, V: Lanes<S>>(x: V) -> (V, V) {
     let k = (x * LOG2_E).round_ties_even();
     // Beyond 2⁵³ the remainder is rounding noise, which must not leave the range of the series.
     (exp_series(remainder(x, k).max(-0.5).min(0.5)), k)

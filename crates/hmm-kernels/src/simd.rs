@@ -108,7 +108,7 @@ macro_rules! vectorised {
 
 /// Loads as many lanes as `values` has, and zeros after them.
 #[inline(always)]
-pub fn load_up_to<S: Simd, V: Lanes<S>>(simd: S, values: &[f64]) -> V {
+pub(crate) fn load_up_to<S: Simd, V: Lanes<S>>(simd: S, values: &[f64]) -> V {
     if values.len() >= V::LEN {
         return V::load(simd, values, 0);
     }
@@ -121,7 +121,7 @@ pub fn load_up_to<S: Simd, V: Lanes<S>>(simd: S, values: &[f64]) -> V {
 
 /// Stores as many lanes as `values` has room for.
 #[inline(always)]
-pub fn store_up_to<S: Simd, V: Lanes<S>>(lanes: V, values: &mut [f64]) {
+pub(crate) fn store_up_to<S: Simd, V: Lanes<S>>(lanes: V, values: &mut [f64]) {
     if values.len() >= V::LEN {
         return lanes.store(values, 0);
     }

@@ -1,5 +1,7 @@
 //! Matrix transposes in 8×8 register tiles.
 
+use ndarray::Array2;
+
 use crate::{simd::*, vectorised};
 
 /// Transposes the `rows` × `columns` matrix whose row r begins at `from[r * from_stride]`, so that
@@ -77,4 +79,13 @@ pub fn narrow_rows(from: &[f64], stride: usize, to: &mut [f64], width: usize) {
             _ => to[row * width..][..width].copy_from_slice(&values[..width]),
         }
     });
+}
+
+/// The row-major matrix that has these columns, each of so many rows.
+pub fn side_by_side(rows: usize, columns: &[impl AsRef<[f64]>]) -> Array2<f64> {
+    let mut values = crate::memory::zeros(rows * columns.len());
+    for (row, frame) in values.chunks_exact_mut(columns.len().max(1)).enumerate() {
+        frame.iter_mut().zip(columns).for_each(|(value, column)| *value = column.as_ref()[row]);
+    }
+    Array2::from_shape_vec((rows, columns.len()), values).expect("the rows are whole")
 }

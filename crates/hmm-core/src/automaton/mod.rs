@@ -182,7 +182,7 @@ impl Automaton {
     }
 
     /// The places in [`arcs`](Self::arcs) of those that leave one state.
-    pub fn arc_range(&self, state: StateId) -> std::ops::Range<usize> {
+    pub(crate) fn arc_range(&self, state: StateId) -> std::ops::Range<usize> {
         let first = self.arcs.partition_point(|arc| arc.from < state);
         first..first + self.arcs[first..].partition_point(|arc| arc.from == state)
     }

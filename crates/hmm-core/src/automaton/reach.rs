@@ -33,7 +33,7 @@ impl Automaton {
     }
 
     /// Whether every state leads to every other.
-    pub fn is_irreducible(&self) -> bool {
+    pub(crate) fn is_irreducible(&self) -> bool {
         [false, true].into_iter().all(|backward| !self.spread_from(0, backward).contains(&false))
     }
 

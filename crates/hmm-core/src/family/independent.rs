@@ -47,7 +47,7 @@ impl<D: Distribution> Independent<D> {
 
     /// This model with each density scaled to a total of at most 1. The rest is the chance that the
     /// automaton hangs.
-    pub fn with_masses(self, masses: Vec<f64>) -> Result<Self> {
+    pub(crate) fn with_masses(self, masses: Vec<f64>) -> Result<Self> {
         let in_range = |mass: &f64| (0.0..=1.0 + SUM_TOLERANCE).contains(mass);
         if masses.len() != self.densities() || !masses.iter().all(in_range) {
             let message = format!("each of {} states needs a mass from 0 to 1", self.densities());

@@ -67,7 +67,7 @@ impl Duration {
     }
 
     /// The chance that a visit ends at each step, given that it has lasted so long.
-    pub fn hazards(&self) -> Vec<f64> {
+    pub(crate) fn hazards(&self) -> Vec<f64> {
         match self {
             Self::Table { probabilities, stay } => {
                 let mut later = 0.0;

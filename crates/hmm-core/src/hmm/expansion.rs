@@ -59,21 +59,33 @@ impl Expansion {
             durations.iter().map(Duration::steps).fold(0, usize::saturating_add),
             "steps of durations",
         )?;
-        let (mut states, mut hazards, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let mut steps = Vec::new();
         for (state, duration) in base.state_ids().zip(durations) {
             duration.check(state)?;
-            entries.push(states.len());
-            hazards.extend(duration.hazards());
-            states.resize(hazards.len(), state);
+            steps.extend(
+                duration
+                    .hazards()
+                    .into_iter()
+                    .enumerate()
+                    .map(|(age, hazard)| (state, age, hazard)),
+            );
         }
+        // Nearly all arcs enter a first step, so those lie side by side, where one vector holds them.
+        steps.sort_by_key(|&(_, age, _)| age > 0);
+        let (states, hazards): (Vec<_>, Vec<_>) =
+            steps.iter().map(|&(state, _, hazard)| (state, hazard)).unzip();
         let mut arcs = Vec::new();
-        for (step, (&state, &hazard)) in states.iter().zip(&hazards).enumerate() {
-            let next = if states.get(step + 1) == Some(&state) { step + 1 } else { step };
+        for (step, &(state, age, hazard)) in steps.iter().enumerate() {
+            let next = match age {
+                _ if age + 1 == durations[state.index()].steps() => step,
+                0 => base.states() + states[base.states()..].partition_point(|&own| own < state),
+                _ => step + 1,
+            };
             arcs.push((transition(step, next, 1.0 - hazard), None));
             for origin in base.arc_range(state) {
                 let arc = base.arcs()[origin];
                 arcs.push((
-                    transition(step, entries[arc.to.index()], hazard * arc.probability),
+                    transition(step, arc.to.index(), hazard * arc.probability),
                     Some(origin),
                 ));
             }
@@ -85,7 +97,7 @@ impl Expansion {
         Ok(Self::assemble(
             base,
             states,
-            entries.into_iter(),
+            0..base.states(),
             arcs,
             |step| hazards[step],
             Some(densities),

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hmm_kernels::memory::Scratch;
 use ndarray::Array2;
 
 use super::draws::check_count;
@@ -38,7 +39,9 @@ fn fill_deltas(
     rows: Range<usize>,
 ) -> f64 {
     let graph = trellis.automaton().best_path(incoming.varying.is_some());
-    let (mut delta, mut pointers) = (graph.start.clone(), vec![0; graph.transitions.stride()]);
+    let (mut delta, width) = (graph.start.clone(), graph.transitions.trail_width());
+    let mut trail = Scratch::new(width);
+    let trail = &mut trail.as_u16()[..width];
     let (mut before, mut total) = (delta.clone(), 0.0);
     for row in rows.clone() {
         let scores = scores.row_mut(row).into_slice().expect("rows are contiguous");
@@ -48,9 +51,9 @@ fn fill_deltas(
             _ if row + 1 == rows.end => largest,
             Some(arcs) => {
                 let varying = arcs.row(row).to_slice().expect("rows are contiguous");
-                graph.transitions.sweep(&mut delta, scores, varying, &mut pointers)
+                graph.transitions.sweep(&mut delta, scores, varying, trail)
             }
-            None => graph.transitions.sweep(&mut delta, scores, &[], &mut pointers),
+            None => graph.transitions.sweep(&mut delta, scores, &[], trail),
         };
         scores
             .iter_mut()

@@ -31,12 +31,11 @@ pub(super) fn update(
         let (ended, went_on) = &mut fates[arc.from.index()];
         *(if origin.is_some() { ended } else { went_on }) += count;
     }
-    let mut rest = &fates[..];
-    for (state, duration) in durations.iter_mut().enumerate() {
-        let (own, prior) = (
-            rest.split_off(..duration.steps()).expect("a fate for each step"),
-            imagined(StateId::new(state)),
-        );
+    // The graph has each state's steps in order.
+    let mut by_state = vec![Vec::new(); durations.len()];
+    expansion.states.iter().zip(fates).for_each(|(state, fate)| by_state[state.index()].push(fate));
+    for (state, (duration, own)) in durations.iter_mut().zip(&by_state).enumerate() {
+        let prior = imagined(StateId::new(state));
         *duration = match *duration {
             Duration::Table { .. } => table(duration, own, prior),
             Duration::NegativeBinomial { mean, shape, .. } => {

@@ -100,10 +100,10 @@ impl Trellis<'_> {
         arc_counts: &mut [f64],
         sink: &mut dyn FnMut(&Smoothed),
     ) -> Result<()> {
-        let first = sequences.start;
+        let (first, mut wary) = (sequences.start, 0usize);
         for batch in batching.batches(data, sequences).map(Batch::kept_whole) {
             let totals = &mut totals[batch.sequences.start - first..batch.sequences.end - first];
-            exactly!(self, |arithmetic| self
+            exactly!(self, wary, |arithmetic| self
                 .smooth_batch(arithmetic, &batch, totals, arc_counts, sink)?);
         }
         Ok(())

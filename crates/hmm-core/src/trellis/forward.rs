@@ -1,9 +1,9 @@
 //! The forward algorithm: αₜ = (αₜ₋₁·A) ∘ bₜ.
 
 use hmm_kernels::chain::{Block, Extended, Scaled, SumProduct};
-use hmm_kernels::math::{exp_in_place, log_sum_exp};
+
 use hmm_kernels::memory::{Scratch, zeros};
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 
 use super::Trellis;
 use super::batch::{Batch, Batching, Round};
@@ -42,13 +42,18 @@ impl Arithmetic for Scaled {
     }
 }
 
+/// After scaled arithmetic has failed, so many batches do without it, since a try scores them twice.
+pub(super) const WARINESS: usize = 15;
+
 /// Evaluates `$pass`, which says whether it was exact, in the fastest arithmetic for which it is.
+/// `$wary` counts the batches until the next try.
 macro_rules! exactly {
-    ($trellis:expr, |$arithmetic:ident| $pass:expr) => {
-        let exact = match $trellis.scaled() {
+    ($trellis:expr, $wary:ident, |$arithmetic:ident| $pass:expr) => {
+        let exact = match $trellis.scaled().filter(|_| $wary == 0) {
             Some($arithmetic) => $pass,
             None => false,
         };
+        $wary = if exact { 0 } else { $wary.checked_sub(1).unwrap_or(super::forward::WARINESS) };
         if !exact {
             let $arithmetic = $trellis.automaton.extended();
             $pass;
@@ -155,8 +160,15 @@ impl<'a, A: Arithmetic> Forward<'a, A> {
     }
 }
 
-/// Receives a row of the data and its ln α, up to a constant.
-type Filtered<'a> = &'a mut dyn FnMut(usize, &[f64]);
+/// The form in which α is handed out, up to a factor for each row.
+#[derive(Clone, Copy)]
+pub(super) enum Alphas {
+    Plain,
+    Logarithms,
+}
+
+/// A form, and what receives each row of the data with its α.
+type Filtered<'a> = (Alphas, &'a mut dyn FnMut(usize, &[f64]));
 
 impl Trellis<'_> {
     #[inline]
@@ -186,55 +198,6 @@ impl Trellis<'_> {
         Sharing::new(self, data, batching, 0).run(Part::whole(totals, &mut []), &work, &|(), ()| ())
     }
 
-    /// P(state | the frames so far), rows × states. Unlike [`posteriors`](Self::posteriors), no
-    /// row depends on a later one.
-    pub fn filtered(&self, data: &Sequences) -> Result<Array2<f64>> {
-        let mut probabilities = self.log_filtered(data)?;
-        exp_in_place(probabilities.as_slice_mut().expect("a new array is contiguous"));
-        if self.shown_as.is_none() {
-            return Ok(probabilities);
-        }
-        let mut shown = Array2::zeros((data.rows(), self.shown_states()));
-        for (state, column) in self.automaton.state_ids().zip(probabilities.columns()) {
-            shown.column_mut(self.shown_state(state).index()).scaled_add(1.0, &column);
-        }
-        Ok(shown)
-    }
-
-    /// ln P(state of the graph | the frames so far), rows × states. It keeps the chances that are
-    /// too small for [`filtered`](Self::filtered) to hold, yet may matter later.
-    pub fn log_filtered(&self, data: &Sequences) -> Result<Array2<f64>> {
-        self.check(data)?;
-        let (states, batching) = (self.automaton.states(), Batching::for_sums(self, data));
-        let (mut totals, mut logs) = (zeros(data.count()), zeros(data.rows() * states));
-        let work = |part: Part<f64>| {
-            let first = data.range(part.sequences.start).start;
-            let mut keep = |row: usize, alpha: &[f64]| {
-                let (out, total) =
-                    (&mut part.rows[(row - first) * states..], log_sum_exp(alpha.iter().copied()));
-                out.iter_mut().zip(alpha).for_each(|(out, alpha)| *out = alpha - total);
-            };
-            self.forward_part(data, batching, part.sequences, part.totals, Some(&mut keep))
-        };
-        Sharing::new(self, data, batching, 0).run(
-            Part::whole(&mut totals, &mut logs),
-            &work,
-            &|(), ()| (),
-        )?;
-        let mut failures =
-            (0..data.count()).filter(|&sequence| totals[sequence] == f64::NEG_INFINITY);
-        match failures.find_map(|sequence| match self.impossible(data, sequence) {
-            Error::Impossible { step: None, .. } => None,
-            error => Some(error),
-        }) {
-            Some(error) => Err(error),
-            None => {
-                Ok(Array2::from_shape_vec((data.rows(), states), logs)
-                    .expect("the length is right"))
-            }
-        }
-    }
-
     /// Fails on the first sequence whose log probability is −∞.
     #[inline]
     pub(super) fn refuse_impossible(&self, data: &Sequences, totals: &[f64]) -> Result<()> {
@@ -258,14 +221,14 @@ impl Trellis<'_> {
             Batching::singly(self),
             sequence..sequence + 1,
             &mut [0.0],
-            Some(&mut watch),
+            Some((Alphas::Logarithms, &mut watch)),
         ) {
             Ok(()) => Error::Impossible { sequence, step },
             Err(error) => error,
         }
     }
 
-    fn forward_part(
+    pub(super) fn forward_part(
         &self,
         data: &Sequences,
         batching: Batching,
@@ -273,10 +236,10 @@ impl Trellis<'_> {
         totals: &mut [f64],
         mut filtered: Option<Filtered>,
     ) -> Result<()> {
-        let (first, mut round) = (sequences.start, Round::default());
+        let (first, mut round, mut wary) = (sequences.start, Round::default(), 0usize);
         for batch in batching.batches(data, sequences) {
             let totals = &mut totals[batch.sequences.start - first..batch.sequences.end - first];
-            exactly!(self, |arithmetic| {
+            exactly!(self, wary, |arithmetic| {
                 let mut memory = Scratch::new(Forward::memory(arithmetic, &batch));
                 Forward::new(self, arithmetic, &batch, &mut round, &mut memory).run(
                     totals,
@@ -293,14 +256,17 @@ impl Trellis<'_> {
 }
 
 impl<A: Arithmetic> Forward<'_, A> {
-    fn report(&self, filtered: &mut Filtered) {
-        let mut logs = Scratch::new(self.trellis.automaton.states());
+    fn report(&self, (form, receive): &mut Filtered) {
+        let mut values = Scratch::new(self.trellis.automaton.states());
         for (row, alpha) in self.round.rows().zip(self.alphas.chunks_exact(self.arithmetic.width()))
         {
-            logs.iter_mut()
-                .enumerate()
-                .for_each(|(state, log)| *log = self.arithmetic.log(alpha, state));
-            filtered(row, &logs);
+            match form {
+                Alphas::Plain => self.arithmetic.relative(alpha, &mut values),
+                Alphas::Logarithms => (0..)
+                    .zip(values.iter_mut())
+                    .for_each(|(state, log)| *log = self.arithmetic.log(alpha, state)),
+            }
+            receive(row, &values);
         }
     }
 }

@@ -9,6 +9,7 @@
 
 mod backward;
 mod batch;
+mod filtered;
 mod forward;
 mod gather;
 mod scores;

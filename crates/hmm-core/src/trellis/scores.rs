@@ -36,7 +36,7 @@ impl Trellis<'_> {
 
     /// Every row's log probability of being left by each arc (rows × arcs), when those change from
     /// frame to frame. A sequence's last row repeats the arcs that enter it.
-    pub fn log_arc_scores(&self, data: &Sequences) -> Result<Option<Array2<f64>>> {
+    pub(crate) fn log_arc_scores(&self, data: &Sequences) -> Result<Option<Array2<f64>>> {
         let table = |_| {
             self.tabulate(data, self.automaton.arcs().len(), |round, out| {
                 out.copy_from_slice(&self.score_arcs(data, round)?.unwrap_or_default().scores);

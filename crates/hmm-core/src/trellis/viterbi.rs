@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use hmm_kernels::chain::MaxPlus;
 use hmm_kernels::memory::{Scratch, zeros};
 
 use super::Trellis;
@@ -57,13 +58,13 @@ impl Trellis<'_> {
         let (states, arcs, stride) =
             (self.automaton.states(), self.automaton.arcs().len(), graph.transitions.stride());
         let (first, first_row) = (sequences.start, data.range(sequences.start).start);
-        let mut round = Round::default();
+        let (mut round, width) = (Round::default(), graph.transitions.trail_width());
         for (total, sequence) in totals.iter_mut().zip(sequences.clone()) {
             *total = if data.range(sequence).is_empty() { self.log_empty() } else { 0.0 };
         }
         for batch in Batching::singly(self).batches(data, sequences) {
-            let mut pointers = Scratch::new((batch.longest * stride).div_ceil(4));
-            let pointers = pointers.as_u16();
+            let mut trail = Scratch::new((batch.longest * width).div_ceil(4));
+            let trail = trail.as_u16();
             let mut memory = Scratch::new(stride + batch.most_frames() * states);
             let (delta, scores) = memory.split_at_mut(stride);
             for index in 0..batch.rounds() {
@@ -80,15 +81,15 @@ impl Trellis<'_> {
                     let scores = &scores[track.rows.start * states..track.rows.end * states];
                     let varying =
                         Arcs::scores_of(&varying).get(track.rows.start * arcs..).unwrap_or(&[]);
-                    let new_pointers = &mut pointers[round.passed * stride..][..moves * stride];
-                    *total += graph.transitions.sweep(delta, scores, varying, new_pointers);
+                    let new = &mut trail[round.passed * width..][..moves * width];
+                    *total += graph.transitions.sweep(delta, scores, varying, new);
                     if track.ends {
                         let (last, score) = best_end(delta, &scores[moves * states..], &graph.end);
                         *total += score;
                         if score > f64::NEG_INFINITY {
                             let path = &mut path
                                 [rows.start - round.passed - first_row..rows.end - first_row];
-                            trace_back(pointers, stride, last, path);
+                            trace_back(&graph.transitions, trail, last, path);
                         }
                     }
                 }
@@ -114,11 +115,11 @@ fn best_end(delta: &[f64], scores: &[f64], end: &[f64]) -> (usize, f64) {
 }
 
 #[inline]
-fn trace_back(pointers: &[u16], stride: usize, mut state: usize, path: &mut [StateId]) {
+fn trace_back(transitions: &MaxPlus, trail: &[u16], mut state: usize, path: &mut [StateId]) {
     let moves = path.len() - 1;
     path[moves] = StateId::new(state);
     for step in (0..moves).rev() {
-        state = usize::from(pointers[step * stride..][state]);
+        state = transitions.origin(trail, step, state);
         path[step] = StateId::new(state);
     }
 }

@@ -2,7 +2,7 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use hmm_core::{Alignment, Automaton, GivenScores, Sequences, StateId, Trellis};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, s};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -51,13 +51,15 @@ fn check(graph: &Automaton, lengths: &[usize], spread: f64, rng: &mut StdRng) {
 
 #[test]
 fn dense_banded_and_scattered_graphs_of_any_size() {
-    for_seeds(120, |rng| {
+    for_seeds(180, |rng| {
         let states = [1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 33, 45][rng.random_range(0..12)];
-        let (kind, ends) = (rng.random_range(0..4), rng.random_bool(0.5));
+        let (kind, ends) = (rng.random_range(0..6), rng.random_bool(0.5));
         let graph = automaton(rng, states, ends, |rng, from, to| match kind {
             0 => true,
             1 => (from..from + 3).contains(&to),
             2 => to == from || to == (from + 1) % states,
+            3 => to >= from,
+            4 => to < 3 || to == from + 1,
             _ => to == from || rng.random_bool(0.1),
         });
         let longest = 1500 / states;
@@ -65,6 +67,20 @@ fn dense_banded_and_scattered_graphs_of_any_size() {
             (0..rng.random_range(1..12)).map(|_| rng.random_range(1..longest)).collect();
         check(&graph, &lengths, [3.0, 60.0, 2000.0][rng.random_range(0..3)], rng);
     });
+}
+
+#[test]
+fn of_tied_paths_through_many_states_the_lowest_wins() {
+    let scores =
+        Array2::from_shape_fn((9, 20), |(t, state)| -f64::from(state != t + 3 && state != 17));
+    let graph = Automaton::new(
+        Array1::from_elem(20, 0.05).view(),
+        Array2::from_elem((20, 20), 0.05).view(),
+        None,
+    );
+    let paths = Trellis::new(&graph.unwrap(), &GivenScores { densities: 20 })
+        .viterbi(&Sequences::single(scores.view()));
+    assert_eq!(paths.unwrap().states, Vec::from_iter((3..12).map(StateId::new)));
 }
 
 #[test]

@@ -28,6 +28,14 @@ pub(super) struct Group {
     pub sources: Vec<u32>,
 }
 
+impl Group {
+    /// The number of its bundles.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.sources.len() / sources_in_bundle(self.pattern)
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Bundles {
     pub groups: Vec<Group>,
@@ -133,26 +141,27 @@ pub(super) const fn sources_in_bundle(pattern: Pattern) -> usize {
 
 /// The values that one bundle multiplies.
 #[inline(always)]
-pub(super) fn fetch<S: Simd, const PATTERN: Pattern>(
+pub(super) fn fetch<S: Simd, V: Lanes<S>, const PATTERN: Pattern>(
     simd: S,
     vector: &[f64],
     sources: &[u32],
-) -> f64x8<S> {
+) -> V {
     match PATTERN {
-        SAME => f64x8::splat(simd, vector[sources[0] as usize]),
-        CONSECUTIVE => f64x8::load(simd, vector, sources[0] as usize),
-        _ => f64x8::from_fn(simd, |lane| vector[sources[lane] as usize]),
+        SAME => V::splat(simd, vector[sources[0] as usize]),
+        CONSECUTIVE => V::load(simd, vector, sources[0] as usize),
+        _ => V::from_fn(simd, |lane| vector[sources[lane] as usize]),
     }
 }
 
 /// Calls a function whose last generic parameter is a group's pattern.
 macro_rules! by_pattern {
-    ($group:expr, $function:ident($($argument:expr),*)) => {
+    ($group:expr, $function:ident::<$($generic:ty),*>($($argument:expr),*)) => {{
+        use $crate::chain::bundles::{CONSECUTIVE, SAME, SCATTERED};
         match $group.pattern {
-            super::bundles::SAME => $function::<_, { super::bundles::SAME }>($($argument),*),
-            super::bundles::CONSECUTIVE => $function::<_, { super::bundles::CONSECUTIVE }>($($argument),*),
-            _ => $function::<_, { super::bundles::SCATTERED }>($($argument),*),
+            SAME => $function::<$($generic,)* SAME>($($argument),*),
+            CONSECUTIVE => $function::<$($generic,)* CONSECUTIVE>($($argument),*),
+            _ => $function::<$($generic,)* SCATTERED>($($argument),*),
         }
-    };
+    }};
 }
 pub(super) use by_pattern;

@@ -3,6 +3,7 @@
 use super::bundles::{
     self, Bundles, CONSECUTIVE, Group, MARGIN, Pattern, SAME, by_pattern, fetch, sources_in_bundle,
 };
+use super::pruned::Pruned;
 use super::rows::Unpadded;
 use super::{Entry, by_stride, narrow, stride};
 use crate::memory::{Aligned, Scratch};
@@ -14,25 +15,57 @@ use crate::vectorised;
 pub struct MaxPlus {
     size: usize,
     stride: usize,
-    /// `None` for a constant matrix whose rows fit a register, and which is stored by rows.
-    bundles: Option<Bundles>,
-    logs: Aligned,
+    layout: Layout,
 }
+
+#[derive(Debug)]
+enum Layout {
+    /// A constant matrix whose rows fit a register, stored by rows.
+    Narrow(Aligned),
+    /// A wider constant one that is mostly filled.
+    Dense(Pruned),
+    /// Any other.
+    Sparse(Bundles, Aligned),
+}
+
+/// A matrix is dense when it has at least one in this many of all possible entries.
+const DENSE_SHARE: usize = 3;
 
 impl MaxPlus {
     /// Packs a matrix of at most 2¹⁶ rows from its entries, ordered by row. `varies` says whether
     /// [`sweep`](Self::sweep) will be given other values for them.
     pub fn new(size: usize, entries: impl Iterator<Item = Entry> + Clone, varies: bool) -> Self {
+        let wide = |layout| Self { size, stride: size.next_multiple_of(8), layout };
+        if !varies && size > 8 && entries.clone().count() * DENSE_SHARE >= size * size.max(16) {
+            return wide(Layout::Dense(Pruned::new(size, entries)));
+        }
         if size > 8 || varies {
             let bundles = Bundles::new(size, entries.clone().map(|(row, column, _)| (row, column)));
             let logs = bundles.pack(entries.map(|(_, _, value)| value));
-            return Self { size, stride: size.next_multiple_of(8), bundles: Some(bundles), logs };
+            return wide(Layout::Sparse(bundles, logs));
         }
         let stride = stride(size);
         let mut logs = Aligned::filled(stride * stride, 0.0);
         entries.for_each(|(row, column, value)| logs[row * stride + column] = value);
         crate::math::ln_in_place(&mut logs);
-        Self { size, stride, bundles: None, logs }
+        Self { size, stride, layout: Layout::Narrow(logs) }
+    }
+
+    /// The entries of a trail that one step takes. A trail is aligned as `f64` are.
+    #[inline]
+    pub fn trail_width(&self) -> usize {
+        if matches!(self.layout, Layout::Dense(_)) { 4 * self.stride } else { self.stride }
+    }
+
+    /// Which entry led to one that a step of a trail made; of equals, the first.
+    #[inline]
+    pub fn origin(&self, trail: &[u16], step: usize, entry: usize) -> usize {
+        match &self.layout {
+            Layout::Dense(dense) => {
+                dense.origin(&bytemuck::cast_slice(trail)[step * self.stride..], entry)
+            }
+            _ => usize::from(trail[step * self.stride..][entry]),
+        }
     }
 
     /// The size of a vector with its padding, which holds −∞.
@@ -41,24 +74,26 @@ impl MaxPlus {
         self.stride
     }
 
-    /// Takes `vector` through a diagonal and the matrix, once for each row of `pointers`, and
-    /// notes there which entry led to each new one; of equals, the first. `diagonals` has unpadded
-    /// rows, and `varying` is as in [`Block`](super::Block). Returns what it subtracted from the
-    /// vector to keep it near 0.
+    /// Takes `vector` through a diagonal and the matrix, once for each step that `trail` has room
+    /// for. `diagonals` has unpadded rows, and `varying` is as in [`Block`](super::Block). Returns
+    /// what it subtracted from the vector to keep it near 0.
     pub fn sweep(
         &self,
         vector: &mut [f64],
         diagonals: &[f64],
         varying: &[f64],
-        pointers: &mut [u16],
+        trail: &mut [u16],
     ) -> f64 {
-        let taken = match &self.bundles {
-            Some(bundles) => {
-                vectorised!(simd => self.sweep_bundles(simd, bundles, vector, (diagonals, varying), pointers))
+        let taken = match &self.layout {
+            Layout::Sparse(bundles, logs) => {
+                vectorised!(simd => self.sweep_bundles(simd, (bundles, logs), vector, (diagonals, varying), trail))
             }
-            None => by_stride!(self.stride, simd,
-                V => self.sweep_narrow::<_, V<_>>(simd, vector, diagonals, pointers),
-                _ => unreachable!("{simd:?}: wide matrices have bundles")
+            Layout::Dense(dense) => {
+                vectorised!(simd => dense.sweep(simd, vector, diagonals, bytemuck::cast_slice_mut(trail)))
+            }
+            Layout::Narrow(logs) => by_stride!(self.stride, simd,
+                V => self.sweep_narrow::<_, V<_>>(simd, logs, vector, diagonals, trail),
+                _ => unreachable!("{simd:?}: the matrix is narrow")
             ),
         };
         let largest =
@@ -71,11 +106,12 @@ impl MaxPlus {
     fn sweep_narrow<S: Simd, V: Lanes<S>>(
         &self,
         simd: S,
+        logs: &[f64],
         carried: &mut [f64],
         diagonals: &[f64],
         pointers: &mut [u16],
     ) -> f64 {
-        let matrix = narrow::registers::<S, V>(simd, &self.logs);
+        let matrix = narrow::registers::<S, V>(simd, logs);
         let rows = Unpadded::<V>::new(simd, diagonals, self.size);
         let (mut vector, mut taken) = (V::load(simd, carried, 0), 0.0);
         for (row, pointers) in pointers.chunks_exact_mut(V::LEN).enumerate() {
@@ -104,15 +140,15 @@ impl MaxPlus {
     fn sweep_bundles<S: Simd>(
         &self,
         simd: S,
-        bundles: &Bundles,
+        (bundles, constant): (&Bundles, &[f64]),
         vector: &mut [f64],
         (diagonals, varying): (&[f64], &[f64]),
         pointers: &mut [u16],
     ) -> f64 {
         let rows = Unpadded::<f64x8<S>>::new(simd, diagonals, self.size);
         let mut source = bundles::with_margins(self.stride, f64::NEG_INFINITY);
-        let mut changed = Scratch::new(if varying.is_empty() { 0 } else { self.logs.len() });
-        let (source, changed, constant) = (&mut *source, &mut *changed, &*self.logs);
+        let mut changed = Scratch::new(if varying.is_empty() { 0 } else { constant.len() });
+        let (source, changed) = (&mut *source, &mut *changed);
         let (vector, mut taken) = (vector.as_chunks_mut::<8>().0, 0.0);
         for (row, pointers) in pointers.chunks_exact_mut(self.stride).enumerate() {
             taken += rows.write_centred(row, &mut source[MARGIN..]);
@@ -126,7 +162,8 @@ impl MaxPlus {
             for ((group, values), pointers) in
                 bundles.groups.iter().zip(&mut *vector).zip(pointers.as_chunks_mut::<8>().0)
             {
-                let (best, origins) = by_pattern!(group, best_of_group(simd, group, source, logs));
+                let (best, origins) =
+                    by_pattern!(group, best_of_group::<S>(simd, group, source, logs));
                 best.store(values, 0);
                 store_pointers(origins.to_bits() - MARGIN as u64, pointers);
             }
@@ -154,7 +191,10 @@ fn best_of_group<S: Simd, const PATTERN: Pattern>(
         };
         best = better(
             best,
-            (fetch::<S, PATTERN>(simd, source, sources) + f64x8::load(simd, logs, 0), origins),
+            (
+                fetch::<S, f64x8<S>, PATTERN>(simd, source, sources) + f64x8::load(simd, logs, 0),
+                origins,
+            ),
         );
     }
     if PATTERN == CONSECUTIVE {

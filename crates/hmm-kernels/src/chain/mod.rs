@@ -14,6 +14,7 @@ mod dense;
 mod extended;
 mod max_plus;
 mod narrow;
+mod pruned;
 mod rows;
 mod scaled;
 
@@ -93,6 +94,9 @@ pub trait SumProduct: Sync {
 
     /// The logarithm of one entry of a prefix, up to a constant for the row.
     fn log(&self, prefix: &[f64], index: usize) -> f64;
+
+    /// Writes the entries of a prefix, up to a factor for the row. Negligible ones may be 0.
+    fn relative(&self, prefix: &[f64], out: &mut [f64]);
 
     /// The length of [`Shares::tally`].
     fn tally_len(&self) -> usize;

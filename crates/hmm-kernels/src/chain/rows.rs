@@ -53,6 +53,21 @@ impl<'a, V> Unpadded<'a, V> {
         (values - largest, largest)
     }
 
+    /// The least value of a row.
+    #[inline(always)]
+    pub fn least<S: Simd>(&self, row: usize) -> f64
+    where
+        V: Lanes<S>,
+    {
+        let (simd, values) = (self.beyond.token(), &self.values[row * self.size..]);
+        let mut least =
+            self.beyond.simd_lt(0.0).select(V::splat(simd, f64::INFINITY), self.tail(row));
+        for values in values[..self.last].chunks_exact(V::LEN) {
+            least = least.min(V::from_slice(simd, values));
+        }
+        least.reduce_min()
+    }
+
     /// Writes a row of any size, less its largest, and returns that largest.
     #[inline(always)]
     pub fn write_centred<S: Simd>(&self, row: usize, out: &mut [f64]) -> f64

@@ -160,6 +160,11 @@ impl SumProduct for Scaled {
     }
 
     #[inline]
+    fn relative(&self, prefix: &[f64], out: &mut [f64]) {
+        out.copy_from_slice(&prefix[..self.size]);
+    }
+
+    #[inline]
     fn tally_len(&self) -> usize {
         self.stride * self.stride
     }

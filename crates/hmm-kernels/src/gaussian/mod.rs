@@ -19,7 +19,7 @@ pub use moments::Moments;
 use strip::{HEIGHT, Lines};
 
 use crate::math::any_nan;
-use crate::memory::Aligned;
+use crate::memory::{Aligned, Scratch};
 
 /// Gaussian mixtures, with the values of all components one after another.
 ///
@@ -95,10 +95,28 @@ impl<'a> Gaussians<'a> {
     /// Fills `scores` (frames × densities) with log densities. It returns whether any value is NaN.
     #[inline]
     pub fn log_scores(&self, frames: &[f64], scores: &mut [f64]) -> bool {
-        if abreast::suits(self, frames) && abreast::log_scores(self, frames, scores) {
-            return false;
+        if !abreast::suits(self, frames) {
+            return self.score_strips(frames, scores);
         }
-        self.score_strips(frames, scores)
+        !abreast::log_scores(self, frames, scores) && self.rescore_incomplete(frames, scores)
+    }
+
+    /// Scores again the frames whose scores are NaN.
+    fn rescore_incomplete(&self, frames: &[f64], scores: &mut [f64]) -> bool {
+        let (columns, densities) = (self.columns, self.densities());
+        let rows = Vec::from_iter(
+            (0..frames.len() / columns).filter(|row| scores[row * densities].is_nan()),
+        );
+        let mut scratch = Scratch::new(rows.len() * (columns + densities));
+        let (chosen, found) = scratch.split_at_mut(rows.len() * columns);
+        for (row, frame) in rows.iter().zip(chosen.chunks_exact_mut(columns)) {
+            frame.copy_from_slice(&frames[row * columns..][..columns]);
+        }
+        let incomplete = self.score_strips(chosen, found);
+        for (row, found) in rows.iter().zip(found.chunks_exact(densities)) {
+            scores[row * densities..][..densities].copy_from_slice(found);
+        }
+        incomplete
     }
 
     fn score_strips(&self, frames: &[f64], scores: &mut [f64]) -> bool {

@@ -11,6 +11,9 @@ use crate::{simd::*, vectorised};
 /// The most rows in a strip.
 pub const HEIGHT: usize = 32;
 
+/// So few columns are moved more quickly one value at a time than in tiles of eight.
+const FEW: usize = 4;
+
 /// One value for each row of a strip.
 pub type Line = [[f64; 8]; HEIGHT / 8];
 
@@ -40,8 +43,16 @@ impl Lines {
 
     /// Loads the rows of a matrix from `first` on, and returns how many fitted.
     pub fn load_rows(&mut self, matrix: &[f64], width: usize, first: usize) -> usize {
-        let starts: [u64; HEIGHT] = std::array::from_fn(|row| ((first + row) * width) as u64);
         let height = (matrix.len() / width - first).min(HEIGHT);
+        if width <= FEW && height == HEIGHT {
+            let rows = &matrix[first * width..][..HEIGHT * width];
+            for (column, line) in self[..width].iter_mut().enumerate() {
+                let values = line.as_flattened_mut().iter_mut().enumerate();
+                values.for_each(|(row, value)| *value = rows[row * width + column]);
+            }
+            return height;
+        }
+        let starts: [u64; HEIGHT] = std::array::from_fn(|row| ((first + row) * width) as u64);
         self.load(matrix, &starts[..height]);
         height
     }
@@ -209,6 +220,13 @@ fn sum_terms(bounds: &[usize], terms: &mut [Line], height: usize) {
 }
 
 fn store_rows(lines: &[Line; 8], height: usize, out: &mut [f64], stride: usize) {
+    if stride <= FEW {
+        for (column, line) in lines[..stride].iter().enumerate() {
+            let values = line.as_flattened()[..height].iter().enumerate();
+            values.for_each(|(row, &value)| out[row * stride + column] = value);
+        }
+        return;
+    }
     vectorised!(simd => for vector in 0..height.div_ceil(8).min(HEIGHT / 8) {
         let mut columns = [f64x8::splat(simd, 0.0); 8];
         for (column, line) in columns.iter_mut().zip(lines) {
