@@ -8,6 +8,8 @@ import numpy as np
 from driver import Array, Timing, inputs, report, timed
 from hmmlearn import hmm as hmmlearn
 
+MOST_SEQUENCES = 2000
+
 
 def build(given: dict[str, Array], hmm: ModuleType = hmmlearn, **settings: Any) -> Any:
     """A model with the given parameters, which a fit starts from."""
@@ -64,10 +66,19 @@ def main() -> None:
     logging.disable()
     # Its mixtures would run k-means first, even when every parameter is given.
     hmmlearn.GMMHMM._init = hmmlearn.BaseHMM._init
+    given, share = inputs(), 1.0
+    # Many short sequences would take it minutes, so it is timed on some and scaled to all.
+    if len(given["lengths"]) > MOST_SEQUENCES:
+        lengths, frames = given["lengths"][: MOST_SEQUENCES // 8], observations(given)[0]
+        given |= {"lengths": lengths, "frames": frames[None, : int(lengths.sum())]}
+        share = lengths.sum() / len(frames)
     try:
-        report(timings(inputs(), hmmlearn, implementation="scaling"))
+        found = timings(given, hmmlearn, implementation="scaling")
     except ValueError:  # It underflowed.
-        report(timings(inputs(), hmmlearn, implementation="log"))
+        found = timings(given, hmmlearn, implementation="log")
+    for own in found.values() if share < 1 else ():
+        own.update(seconds=(own["seconds"] or 0.0) / share, answer=None)
+    report(found)
 
 
 if __name__ == "__main__":

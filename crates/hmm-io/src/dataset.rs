@@ -108,9 +108,7 @@ impl Dataset {
                 Error::new(reason).in_column(&column.name).in_file(&self.path)
             })
         });
-        let columns = columns.collect::<Result<Vec<_>>>()?;
-        let shape = (self.rows(), columns.len());
-        Ok(Array2::from_shape_fn(shape, |(row, column)| columns[column][row]))
+        Ok(hmm_kernels::transpose::side_by_side(self.rows(), &columns.collect::<Result<Vec<_>>>()?))
     }
 
     /// The line of the file that a row came from.

@@ -66,9 +66,21 @@ impl Convention {
     }
 
     pub fn parse(self, text: &str) -> Option<Moment> {
+        self.parse_after(text, &mut None)
+    }
+
+    /// As [`parse`](Self::parse), remembering the latest day's text, which the next rows often share.
+    pub fn parse_after<'a>(
+        self,
+        text: &'a str,
+        latest: &mut Option<(&'a str, Moment)>,
+    ) -> Option<Moment> {
         let (day, time) = split_time(text);
-        let mut moment =
-            if day.is_empty() && !time.is_empty() { Moment::default() } else { self.day(day)? };
+        let mut moment = match *latest {
+            _ if day.is_empty() && !time.is_empty() => Moment::default(),
+            Some((known, moment)) if known == day => moment,
+            _ => latest.insert((day, self.day(day)?)).1,
+        };
         if !time.is_empty() {
             let (seconds, offset) = time_of_day(time)?;
             (moment.time, moment.offset) = (Some(seconds), offset);

@@ -90,6 +90,7 @@ fn operations<E: EmissionModel>(
 ) -> Result<Timings> {
     // Its mixtures run k-means first, even when every parameter is given.
     let clusters = matches!(&workload.parameters, Parameters::Gaussians { weights, .. } if weights.ncols() > 1);
+    let whole = frames.nrows() >= 100_000;
     let mut timings = Timings::new();
     for (name, operation) in Operation::ALL {
         let (seconds, answer) = match operation {
@@ -104,6 +105,8 @@ fn operations<E: EmissionModel>(
                 let call = || model.predict_proba(frames, lengths);
                 (seconds(call), call()?.column(0).sum())
             }
+            // With fewer frames the steps are lost in the time of k-means.
+            Operation::Step if clusters && !whole => continue,
             Operation::Step if clusters => {
                 let (mut found, began) = (Vec::new(), Instant::now());
                 found.push(fit(1));

@@ -10,10 +10,13 @@ use ndarray::{Array2, ArrayView2};
 
 use super::Trellis;
 use super::batch::{Batch, Batching, Round};
-use super::forward::{Arithmetic, Forward, exactly};
+use super::forward::{Arithmetic, Forward, WARINESS, exactly};
 use super::scores::{Arcs, matrix};
 use super::threads::{Part, Sharing};
 use crate::{Result, Sequences, StateId};
+
+/// A batch of so many rounds is tried on its first, before all of it is scored at once.
+const PROBED_ROUNDS: usize = 32;
 
 /// The chance of each state at each step, given the whole sequence.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,12 +104,24 @@ impl Trellis<'_> {
         sink: &mut dyn FnMut(&Smoothed),
     ) -> Result<()> {
         let (first, mut wary) = (sequences.start, 0usize);
-        for batch in batching.batches(data, sequences).map(Batch::kept_whole) {
+        for batch in batching.batches(data, sequences) {
             let totals = &mut totals[batch.sequences.start - first..batch.sequences.end - first];
+            if wary == 0 && batch.rounds() >= PROBED_ROUNDS && self.fails_at_once(&batch, totals)? {
+                wary = WARINESS;
+            }
+            let batch = batch.kept_whole();
             exactly!(self, wary, |arithmetic| self
                 .smooth_batch(arithmetic, &batch, totals, arc_counts, sink)?);
         }
         Ok(())
+    }
+
+    /// Whether scaled arithmetic gives up in a batch's first round.
+    fn fails_at_once(&self, batch: &Batch, totals: &mut [f64]) -> Result<bool> {
+        let Some(scaled) = self.scaled() else { return Ok(false) };
+        let (mut round, mut memory) =
+            (Round::default(), Scratch::new(Forward::memory(scaled, batch)));
+        Ok(!Forward::new(self, scaled, batch, &mut round, &mut memory).advance(0, totals)?)
     }
 
     /// Returns false, before `sink` has seen anything, if the arithmetic is not exact here.

@@ -135,6 +135,15 @@ impl<'a> Iterator for Cells<'a> {
 
     fn next(&mut self) -> Option<Cow<'a, str>> {
         let rest = self.rest?;
+        // Most cells have no quotes and nothing to trim.
+        if rest.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            let end = rest.bytes().position(|byte| self.separates(byte));
+            let cell = &rest[..end.unwrap_or(rest.len())];
+            if cell.ends_with(|c: char| c.is_ascii_graphic()) {
+                self.rest = end.map(|end| &rest[end + 1..]);
+                return Some(cell.into());
+            }
+        }
         let rest = if self.separator == SPACES {
             rest.trim_ascii_start()
         } else {

@@ -161,9 +161,10 @@ impl Clock {
             convention.first_year = first_year(&years.collect());
         }
         let (mut times, mut offset) = (Vec::with_capacity(dates.len()), f64::NEG_INFINITY);
+        let mut latest = None;
         for (at, date) in dates.iter().enumerate() {
             let moment = convention
-                .parse(date)
+                .parse_after(date, &mut latest)
                 .filter(|moment| moment.day.is_some() == first.day.is_some())
                 .ok_or(at)?;
             times.push(moment.seconds());

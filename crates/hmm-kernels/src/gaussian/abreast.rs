@@ -39,90 +39,101 @@ fn table<'a>(model: &Gaussians<'a>) -> &'a [Eight] {
     table.as_chunks().0
 }
 
-/// Fills `scores`, and returns whether they are right, which they are if no value is missing.
-pub fn log_scores(model: &Gaussians, frames: &[f64], scores: &mut [f64]) -> bool {
-    let (table, densities) = (table(model), model.densities());
+/// For each group of eight densities: their log weights, then each column's ln 2πσ².
+fn gapped_table<'a>(model: &Gaussians<'a>) -> &'a [Eight] {
+    let table = model.tables.abreast_gapped.get_or_init(|| {
+        let height = 1 + model.columns;
+        let mut table = Aligned::filled(8 * model.densities().div_ceil(8) * height, 0.0);
+        for (k, spreads) in model.log_spreads().chunks(model.columns).enumerate() {
+            let own = table.as_chunks_mut::<8>().0[k / 8 * height..].iter_mut();
+            let values = [&model.log_weights[k]].into_iter().chain(spreads);
+            own.zip(values).for_each(|(lanes, &value)| lanes[k % 8] = value);
+        }
+        table
+    });
+    table.as_chunks().0
+}
+
+/// Fills `scores`. `incomplete` says whether any value is missing.
+pub fn log_scores(model: &Gaussians, frames: &[f64], incomplete: bool, scores: &mut [f64]) {
+    let tables = (table(model), if incomplete { gapped_table(model) } else { &[] });
+    let densities = model.densities();
+    macro_rules! with {
+        ($lanes:ident, $frames:literal, $gaps:literal, $columns:expr) => {
+            vectorised!(simd => score::<_, $lanes<_>, $frames, $gaps>(simd, tables, (frames, $columns), (scores, densities)))
+        };
+    }
     // Constant widths let the compiler unroll the shortest loops.
     match (densities <= 4, model.columns) {
-        (true, 1) => {
-            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, 1), (scores, densities)))
-        }
-        (true, 2) => {
-            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, 2), (scores, densities)))
-        }
-        (true, columns) => {
-            vectorised!(simd => score::<_, f64x4<_>, 4>(simd, table, (frames, columns), (scores, densities)))
-        }
-        (false, 1) => {
-            vectorised!(simd => score::<_, f64x8<_>, 4>(simd, table, (frames, 1), (scores, densities)))
-        }
-        (false, columns) => {
-            vectorised!(simd => score::<_, f64x8<_>, 6>(simd, table, (frames, columns), (scores, densities)))
-        }
+        (true, columns) if incomplete => with!(f64x4, 4, true, columns),
+        (false, columns) if incomplete => with!(f64x8, 3, true, columns),
+        (true, 1) => with!(f64x4, 4, false, 1),
+        (true, 2) => with!(f64x4, 4, false, 2),
+        (true, columns) => with!(f64x4, 4, false, columns),
+        (false, 1) => with!(f64x8, 4, false, 1),
+        (false, columns) => with!(f64x8, 6, false, columns),
     }
 }
 
 #[inline(always)]
-fn score<S: Simd, V: Lanes<S>, const F: usize>(
+fn score<S: Simd, V: Lanes<S>, const F: usize, const GAPS: bool>(
     simd: S,
-    table: &[Eight],
+    (table, gapped): (&[Eight], &[Eight]),
     (frames, columns): (&[f64], usize),
     (scores, densities): (&mut [f64], usize),
-) -> bool {
-    let mut total = V::splat(simd, 0.0);
+) {
     // A ragged group spills into the next row, so it goes before the group that owns that place.
     for group in (0..densities.div_ceil(8)).rev() {
         let own = &table[group * (1 + 2 * columns)..][..1 + 2 * columns];
+        let own = (own, if GAPS { &gapped[group * (1 + columns)..] } else { own });
         let (mut rest, mut at) = (frames, group * 8);
         while let Some((tile, later)) = rest.split_at_checked(F * columns) {
-            total +=
-                score_tile::<S, V, F>(simd, own, (tile, columns), (&mut scores[at..], densities));
+            score_tile::<S, V, F, GAPS>(simd, own, (tile, columns), (&mut scores[at..], densities));
             (rest, at) = (later, at + F * densities);
         }
         while let Some((tile, later)) = rest.split_at_checked(columns) {
-            total +=
-                score_tile::<S, V, 1>(simd, own, (tile, columns), (&mut scores[at..], densities));
+            score_tile::<S, V, 1, GAPS>(simd, own, (tile, columns), (&mut scores[at..], densities));
             (rest, at) = (later, at + densities);
         }
     }
-    total.is_nan().all_false()
 }
 
-/// Scores `F` frames, and returns the sum of their squared distances.
+/// Scores `F` frames. `constants` begins with what every score has.
 #[inline(always)]
-fn score_tile<S: Simd, V: Lanes<S>, const F: usize>(
+fn score_tile<S: Simd, V: Lanes<S>, const F: usize, const GAPS: bool>(
     simd: S,
-    table: &[Eight],
+    (table, constants): (&[Eight], &[Eight]),
     (frames, columns): (&[f64], usize),
     (scores, stride): (&mut [f64], usize),
-) -> V {
+) {
     let mut rows = [&[][..]; F];
     for (f, row) in rows.iter_mut().enumerate() {
         *row = &frames[f * columns..][..columns];
     }
-    let pairs = &table[1..].as_chunks::<2>().0[..columns];
-    let mut squares = [V::splat(simd, 0.0); F];
+    let (pairs, spreads) = (&table[1..].as_chunks::<2>().0[..columns], &constants[1..][..columns]);
+    let zero = V::splat(simd, 0.0);
+    let mut squares = [zero; F];
     for (j, [means, scales]) in pairs.iter().enumerate() {
         let (means, scales) = (V::load(simd, means, 0), V::load(simd, scales, 0));
         for f in 0..F {
             let z = (means - rows[f][j]) * scales;
-            squares[f] = z.mul_add(z, squares[f]);
+            squares[f] = if GAPS {
+                squares[f] + z.is_nan().select(zero, z.mul_add(z, V::load(simd, &spreads[j], 0)))
+            } else {
+                z.mul_add(z, squares[f])
+            };
         }
     }
-    let (peaks, mut total) = (V::load(simd, &table[0], 0), squares[0]);
-    let roomy = (F - 1) * stride + V::LEN <= scores.len();
+    let (constant, roomy) =
+        (V::load(simd, &constants[0], 0), (F - 1) * stride + V::LEN <= scores.len());
     for (f, squares) in squares.into_iter().enumerate() {
-        let score = squares.mul_add(-0.5, peaks);
+        let score = squares.mul_add(-0.5, constant);
         if roomy {
             score.store(scores, f * stride);
         } else {
             store_up_to(score, &mut scores[f * stride..]);
         }
-        if f > 0 {
-            total += squares;
-        }
     }
-    total
 }
 
 /// Adds complete frames to each density's moments.

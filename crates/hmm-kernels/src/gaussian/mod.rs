@@ -19,7 +19,7 @@ pub use moments::Moments;
 use strip::{HEIGHT, Lines};
 
 use crate::math::any_nan;
-use crate::memory::{Aligned, Scratch};
+use crate::memory::Aligned;
 
 /// Gaussian mixtures, with the values of all components one after another.
 ///
@@ -50,7 +50,7 @@ pub struct Gaussians<'a> {
 #[derive(Debug, Default)]
 pub struct Tables {
     abreast: OnceLock<Aligned>,
-    /// ln 2πσ² for each variance.
+    abreast_gapped: OnceLock<Aligned>,
     log_spreads: OnceLock<Vec<f64>>,
     /// The largest |log₂ σ²|.
     octaves: OnceLock<f64>,
@@ -98,25 +98,16 @@ impl<'a> Gaussians<'a> {
         if !abreast::suits(self, frames) {
             return self.score_strips(frames, scores);
         }
-        !abreast::log_scores(self, frames, scores) && self.rescore_incomplete(frames, scores)
+        let incomplete = any_nan(frames);
+        abreast::log_scores(self, frames, incomplete, scores);
+        incomplete
     }
 
-    /// Scores again the frames whose scores are NaN.
-    fn rescore_incomplete(&self, frames: &[f64], scores: &mut [f64]) -> bool {
-        let (columns, densities) = (self.columns, self.densities());
-        let rows = Vec::from_iter(
-            (0..frames.len() / columns).filter(|row| scores[row * densities].is_nan()),
-        );
-        let mut scratch = Scratch::new(rows.len() * (columns + densities));
-        let (chosen, found) = scratch.split_at_mut(rows.len() * columns);
-        for (row, frame) in rows.iter().zip(chosen.chunks_exact_mut(columns)) {
-            frame.copy_from_slice(&frames[row * columns..][..columns]);
-        }
-        let incomplete = self.score_strips(chosen, found);
-        for (row, found) in rows.iter().zip(found.chunks_exact(densities)) {
-            scores[row * densities..][..densities].copy_from_slice(found);
-        }
-        incomplete
+    /// ln 2πσ² for each variance.
+    fn log_spreads(&self) -> &'a [f64] {
+        let logs =
+            || self.covariances.iter().map(|v| v.ln() + std::f64::consts::TAU.ln()).collect();
+        self.tables.log_spreads.get_or_init(logs)
     }
 
     fn score_strips(&self, frames: &[f64], scores: &mut [f64]) -> bool {

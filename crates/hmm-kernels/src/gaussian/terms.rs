@@ -1,7 +1,5 @@
 //! The weighted log densities of components at the frames of a strip.
 
-use std::f64::consts::TAU;
-
 use super::Gaussians;
 use super::strip::{Line, four_registers, in_parts, read};
 use crate::simd::*;
@@ -27,8 +25,7 @@ pub fn fill(model: &Gaussians, first: usize, frames: Frames, terms: &mut [Line])
             finish(squares, model.log_peaks[k], &mut term[at..]);
         });
     } else if frames.incomplete {
-        let spreads = (model.tables.log_spreads)
-            .get_or_init(|| model.covariances.iter().map(|v| v.ln() + TAU.ln()).collect());
+        let spreads = model.log_spreads();
         in_parts!(height, (simd, R, at) => for (k, term) in (first..).zip(&mut *terms) {
             let squares = gapped::<_, R>(simd, model, k, spreads, (strip, at));
             finish(squares, model.log_weights[k], &mut term[at..]);

@@ -132,9 +132,13 @@ pub(crate) fn dataset(source: Source, path: &Path, format: Format) -> Result<Dat
     check_width(width)?;
     let mut sequences = Sequence::from_lengths(entries.iter().map(|entry| entry.frames.nrows()));
     let rows = sequences.last().map_or(0, |last| last.rows.end);
-    let mut columns: Vec<_> = (0..width).map(|_| Vec::with_capacity(rows)).collect();
+    let mut columns: Vec<_> = vec![Vec::new(); width];
+    columns.iter_mut().for_each(|column| crate::column::make_room(column, rows));
     for (Features { id, frames, .. }, sequence) in entries.into_iter().zip(&mut sequences) {
-        if let Some(((row, _), _)) = frames.indexed_iter().find(|(_, value)| value.is_infinite()) {
+        if frames.as_slice().is_none_or(hmm_kernels::math::any_infinite)
+            && let Some(((row, _), _)) =
+                frames.indexed_iter().find(|(_, value)| value.is_infinite())
+        {
             let name = quoted(&id);
             return Err(Error::new(format!("row {} of {name} has an infinite value", row + 1)));
         }

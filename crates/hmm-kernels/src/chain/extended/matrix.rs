@@ -4,11 +4,11 @@
 //! entry. Only those whose sum is so small that underflow could matter are summed with exponents.
 
 use super::number::{Number, ZERO, encode, from_logs};
-use crate::chain::Entry;
 use crate::chain::bundles::{
     Bundles, Group, MARGIN, Pattern, by_pattern, fetch, sources_in_bundle,
 };
 use crate::chain::scaled::FLOOR;
+use crate::chain::{Entry, stride};
 use crate::math::power_of_two;
 use crate::memory::{Aligned, Scratch};
 use crate::simd::*;
@@ -44,7 +44,7 @@ impl Matrix {
         let values = encode(8 * bundles.count, placed.clone().map(|(at, entry)| (at, entry.2)));
         let any_tall = bundles.groups.iter().any(|group| group.height() >= TALL);
         let mut plain = Aligned::filled(if any_tall { 8 * bundles.count } else { 0 }, 0.0);
-        let mut empty = Aligned::filled(size.next_multiple_of(8), 1.0);
+        let mut empty = Aligned::filled(stride(size), 1.0);
         for (at, (_, column, value)) in placed.filter(|&(_, entry)| any_tall && entry.2 > 0.0) {
             (plain[at], empty[column]) = (value, 0.0);
         }
@@ -80,7 +80,7 @@ impl Matrix {
         let values = if varying.is_empty() { &*self.values } else { &**changed };
         let tries = out.len() > 16 && varying.is_empty() && !self.plain.is_empty();
         let largest = if tries { relate::<S, V>(simd, source, relative) } else { ZERO };
-        for (index, group) in self.bundles.groups[..out.len() / 16].iter().enumerate() {
+        for (index, group) in self.bundles.groups[..out.len().div_ceil(16)].iter().enumerate() {
             let sum = 'sum: {
                 if tries && group.height() >= TALL {
                     let mantissa = by_pattern!(

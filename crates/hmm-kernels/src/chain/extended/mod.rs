@@ -33,7 +33,7 @@ impl Extended {
     /// Packs the factors. The entries are ordered by row, then by column. Without `last`, it is
     /// all ones.
     pub fn new(first: &[f64], entries: impl Iterator<Item = Entry>, last: Option<&[f64]>) -> Self {
-        let (size, stride) = (first.len(), first.len().next_multiple_of(8));
+        let (size, stride) = (first.len(), stride(first.len()));
         let entries: Vec<_> = entries.collect();
         Self {
             size,
@@ -130,7 +130,7 @@ impl Extended {
                     out,
                 );
                 let scale = if sum > 0.0 { 1.0 / sum } else { 0.0 };
-                for share in out.as_chunks_mut::<8>().0 {
+                for share in out.chunks_exact_mut(V::LEN) {
                     (V::load(simd, share, 0) * scale).store(share, 0);
                 }
                 if tallies {
@@ -175,13 +175,18 @@ fn share_out<S: Simd, V: Lanes<S>>(
     }
 }
 
+#[inline(always)]
+fn with_width<S: Simd, V: Lanes<S>>(simd: S) -> (S, usize) {
+    (simd, V::LEN)
+}
+
 /// Evaluates `$body` with `$lanes` as the instruction set and the stride, and `$V` as the narrowest
 /// register that will do. A stride of one register is passed as a constant, which takes most loops
 /// and bounds out of a step.
 macro_rules! with_lanes {
     ($own:expr, $lanes:ident, $V:ident => $body:expr) => {
-        by_stride!(stride($own.size), simd,
-            $V => { let $lanes = (simd, 8); $body },
+        by_stride!($own.stride, simd,
+            $V => { let $lanes = with_width::<_, $V<_>>(simd); $body },
             _ => { type $V<S> = f64x8<S>; let $lanes = (simd, $own.stride); $body }
         )
     };
@@ -206,7 +211,7 @@ impl SumProduct for Extended {
     fn load(&self, logs: &[f64], block: &mut Block, totals: &mut [f64]) {
         rows::centre(
             logs,
-            (self.size, stride(self.size), self.width()),
+            (self.size, self.stride, self.width()),
             block.tracks,
             block.diagonals,
             totals,

@@ -7,7 +7,7 @@ use crate::simd::*;
 /// The exponent of 0. Being finite, it needs no special case in a difference.
 pub const ZERO: f64 = -1e300;
 
-/// A number in each lane. Memory holds them in eights, of which a short vector uses the first few.
+/// A number in each lane. A long vector is taken eight at a time, and a short one at once.
 #[derive(Clone, Copy)]
 pub struct Number<V> {
     pub mantissa: V,
