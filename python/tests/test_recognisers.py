@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from praatio import textgrid
 from scipy.io import wavfile
 from sklearn.model_selection import cross_val_score
+from stand_ins import whistle
 
 import markova
 
@@ -21,15 +22,6 @@ def strokes(rng):
     labels = np.array([10, 2] * 9)
     rows = [np.linspace(0, label - 6, 12 + at) for at, label in enumerate(labels)]
     return [own[:, None] + rng.normal(0, 0.3, (len(own), 2)) for own in rows], labels
-
-
-def whistle(rng, word):
-    pitches = {"up": (400, 1000, 2200), "down": (2200, 1000, 400)}[word]
-    parts = [
-        np.sin(2 * np.pi * pitch * np.arange(rng.integers(800, 1300)) / 8000) for pitch in pitches
-    ]
-    sound = 0.3 * np.concatenate(parts)
-    return sound + rng.uniform(-0.01, 0.01, len(sound)), 8000
 
 
 def test_the_recogniser_is_a_classifier(strokes, tmp_path, command):

@@ -50,8 +50,3 @@ pub use poisson::Poisson;
 pub use regression::{Equation, Form, Regime, Regression, RegressionRule, Term};
 pub use student::StudentT;
 pub use von_mises::VonMises;
-
-/// The manual's examples are tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/emissions.md")]
-struct Manual;

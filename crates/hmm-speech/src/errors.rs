@@ -101,7 +101,8 @@ impl Sum for WordErrors {
 }
 
 /// A 95% interval for the rate: the percentile bootstrap over whole utterances, since errors within
-/// one come together. It has no width if all utterances have the same rate.
+/// one come together. Resampling finds no error that was not made, so the interval reaches at
+/// least the rate at which all the words could be right by chance.
 pub fn interval(utterances: &[WordErrors], seed: u64) -> (f64, f64) {
     let mut rng = StdRng::seed_from_u64(seed);
     let count = utterances.len();
@@ -110,7 +111,9 @@ pub fn interval(utterances: &[WordErrors], seed: u64) -> (f64, f64) {
     let mut rates: Vec<f64> = (0..RESAMPLES).map(|_| resample()).collect();
     rates.sort_by(f64::total_cmp);
     let outside = (TAIL * RESAMPLES as f64) as usize;
-    (rates[outside], rates[RESAMPLES - 1 - outside])
+    let words: usize = utterances.iter().map(|own| own.words).sum();
+    let unnoticed = 1.0 - TAIL.powf(1.0 / words as f64);
+    (rates[outside], rates[RESAMPLES - 1 - outside].max(unnoticed))
 }
 
 #[cfg(test)]
@@ -139,6 +142,9 @@ mod tests {
         let (low, high) = interval(&Vec::from_iter((0..500).map(word)), 0);
         let half = 1.96 * (0.2 * 0.8 / 500.0_f64).sqrt();
         approx::assert_abs_diff_eq!([low, high][..], [0.2 - half, 0.2 + half], epsilon = 0.005);
-        assert_eq!(interval(&[], 0), (0.0, 0.0));
+        assert_eq!(interval(&[], 0), (0.0, 1.0));
+        // Clopper and Pearson's bound for no errors in 20.
+        let flawless = interval(&Vec::from_iter((100..120).map(word)), 0);
+        approx::assert_abs_diff_eq!(flawless.1, 0.1684, epsilon = 1e-4);
     }
 }

@@ -47,6 +47,7 @@ enum Command {
     Listen(commands::listen::Arguments),
     Adapt(commands::adapt::Arguments),
     Forecast(Box<commands::forecast::Arguments>),
+    Completions(commands::completions::Arguments),
 }
 
 impl Command {
@@ -68,6 +69,7 @@ impl Command {
             Self::Listen(arguments) => commands::listen::run(arguments, global),
             Self::Adapt(arguments) => commands::adapt::run(arguments, global),
             Self::Forecast(arguments) => commands::forecast::run(*arguments, global),
+            Self::Completions(arguments) => commands::completions::run(arguments),
         }
     }
 }

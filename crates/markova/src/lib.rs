@@ -53,3 +53,13 @@ pub use model::{Model, Notes, Record, Role};
 pub use observations::{Observations, Tally};
 pub use priors::read_priors;
 pub use sampling::Sampled;
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/audio.md")]
+#[doc = include_str!("../../../docs/distance.md")]
+#[doc = include_str!("../../../docs/emissions.md")]
+#[doc = include_str!("../../../docs/inference.md")]
+#[doc = include_str!("../../../docs/mixtures.md")]
+#[doc = include_str!("../../../docs/training.md")]
+struct Manual;

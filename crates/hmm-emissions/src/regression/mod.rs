@@ -68,7 +68,7 @@ impl Regression {
     }
 
     /// This model with another [`centre`](Self::centre).
-    pub fn with_centre(self, centre: Vec<f64>) -> Result<Self> {
+    pub(crate) fn with_centre(self, centre: Vec<f64>) -> Result<Self> {
         if centre.len() != self.centre.len() || !centre.iter().all(|x| x.is_finite()) {
             let message = format!("`centre` must have {} finite numbers", self.centre.len());
             return Err(Error::InvalidModel(message));

@@ -104,7 +104,7 @@ impl Lexicon {
     }
 
     /// The id of a phone, which is added if it is new.
-    pub fn add_phone(&mut self, name: &str) -> PhoneId {
+    pub(crate) fn add_phone(&mut self, name: &str) -> PhoneId {
         self.phone(name).unwrap_or_else(|| {
             let id = PhoneId::new(self.phones.len());
             self.phones.push(name.to_owned());

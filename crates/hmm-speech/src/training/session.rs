@@ -34,7 +34,7 @@ pub(super) struct Schedule {
 }
 
 /// The frames of each utterance that has an alignment.
-pub(super) type Aligned<'a> = Vec<(ArrayView2<'a, f32>, &'a Alignment)>;
+pub(super) type AlignedFrames<'a> = Vec<(ArrayView2<'a, f32>, &'a Alignment)>;
 
 pub(super) struct Session<'a> {
     pub trainer: &'a Trainer<'a>,
@@ -94,12 +94,12 @@ impl<'a> Session<'a> {
         )
     }
 
-    pub fn aligned(&self) -> Aligned<'_> {
+    pub fn aligned(&self) -> AlignedFrames<'_> {
         self.aligned_as(&self.prepared)
     }
 
     /// The alignments with another form of the same frames.
-    pub fn aligned_as<'s>(&'s self, prepared: &'s [Prepared]) -> Aligned<'s> {
+    pub fn aligned_as<'s>(&'s self, prepared: &'s [Prepared]) -> AlignedFrames<'s> {
         let pairs = prepared.iter().zip(&self.alignments);
         pairs
             .filter_map(|(prepared, alignment)| Some((prepared.frames.view(), alignment.as_ref()?)))

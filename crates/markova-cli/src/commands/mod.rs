@@ -3,6 +3,7 @@
 pub mod adapt;
 pub mod align;
 pub mod cluster;
+pub mod completions;
 pub mod convert;
 pub mod decode;
 pub mod demo;

@@ -70,11 +70,7 @@ pub(super) fn frames(
         })
     };
     let columns = encodings.iter().enumerate().map(encoded).collect::<Result<Vec<_>>>()?;
-    let mut values = hmm_kernels::memory::zeros(data.rows() * columns.len());
-    for (row, frame) in values.chunks_exact_mut(columns.len().max(1)).enumerate() {
-        frame.iter_mut().zip(&columns).for_each(|(value, column)| *value = column[row]);
-    }
-    Ok(Array2::from_shape_vec((data.rows(), columns.len()), values).expect("whole frames"))
+    Ok(hmm_kernels::transpose::side_by_side(data.rows(), &columns))
 }
 
 fn numbers(data: &Dataset, column: usize) -> Result<Cow<'_, [f64]>> {

@@ -85,7 +85,7 @@ impl Recogniser {
     }
 
     /// What each value of a frame is. Two recognisers' models can be compared if these are equal.
-    pub fn feature_names(&self) -> Vec<String> {
+    pub(crate) fn feature_names(&self) -> Vec<String> {
         self.front_end.names(&self.layout.columns)
     }
 

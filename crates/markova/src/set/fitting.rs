@@ -87,8 +87,7 @@ impl<'a> Encoded<'a> {
             .filter(|_| data.named)
             .map(|column| column.name.clone())
             .collect();
-        let mut frames =
-            Array2::from_shape_fn((data.rows(), values.len()), |(row, column)| values[column][row]);
+        let mut frames = hmm_kernels::transpose::side_by_side(data.rows(), &values);
         for mut column in frames.columns_mut() {
             let donors = lending::donors(column.view());
             for sequence in &data.sequences {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use markova::recogniser::Settings;
@@ -73,7 +73,12 @@ pub fn run(
     options: &Options,
     global: &Global,
 ) -> Result<()> {
-    let corpus = options.files.corpus(std::slice::from_ref(data))?;
+    let corpus = options.files.corpus(std::slice::from_ref(data));
+    let corpus = match markova::io::speech::is_speech(data) {
+        true => corpus,
+        false => corpus
+            .context("--lexicon, --units, --transcripts, --frame-labels and --init are for speech"),
+    }?;
     // A device or a pipe has no place beside it for a checkpoint.
     let checkpoint =
         (output.is_file() || !output.exists()).then(|| output.with_added_extension("checkpoint"));
