@@ -60,11 +60,12 @@ pub(crate) fn graph(shape: Shape, rng: &mut StdRng) -> (Array1<f64>, Array2<f64>
         for (to, chance) in row.indexed_iter_mut() {
             *chance *= f64::from(match far {
                 Some(far) => to == (from + 1) % states || far.contains(&to),
-                None => shape.graph == Graph::Dense || from.abs_diff(to) <= 2,
+                None => shape.is_dense() || from.abs_diff(to) <= 2,
             });
         }
     }
-    let mut transitions = normalised(moves) * 0.3 + Array2::<f64>::eye(states) * 0.7;
+    let stay = if shape.graph == Graph::Restless { 0.0 } else { 0.7 };
+    let mut transitions = normalised(moves) * (1.0 - stay) + Array2::<f64>::eye(states) * stay;
     if shape.snag == Some(Snag::Underflow) {
         transitions.slice_mut(s![1.., 0]).mapv_inplace(|chance| chance * RARE);
         start[[0, 0]] *= RARE;

@@ -32,8 +32,10 @@ pub const TRIALS: u64 = 30;
 /// Which moves a workload's chain allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Graph {
-    /// All.
+    /// All, and staying is likeliest.
     Dense,
+    /// All, and staying is no likelier than any other.
+    Restless,
     /// Each state leads to itself and the next.
     LeftRight,
     /// Each leads to those within two places of it.
@@ -141,9 +143,12 @@ impl Shape {
                 break (states, emits);
             }
         };
-        let graphs = [Graph::Dense, Graph::Dense, Graph::LeftRight, Graph::Banded, Graph::Sparse];
+        let graphs =
+            [Graph::Dense, Graph::Restless, Graph::LeftRight, Graph::Banded, Graph::Sparse];
         let snags = [None, Some(Snag::Ragged), Some(Snag::Missing), Some(Snag::Underflow)];
         let (graph, snag) = (graphs[rng.random_range(0..5)], snags[rng.random_range(0..4)]);
+        // A left-right graph never uses scaled arithmetic.
+        let snag = snag.filter(|&snag| (graph, snag) != (Graph::LeftRight, Snag::Underflow));
         let cost = states as f64 * (2.0 * states as f64 + emits.operations() + EXPONENTIAL);
         let rows = ((EFFORT / (cost + FRAME_OVERHEAD)) as usize).max(100);
         let sequences = match snag {
@@ -154,11 +159,17 @@ impl Shape {
         Self { states, graph, emits, sequences, length: rows / sequences, snag }
     }
 
-    /// The operations that the textbook's algorithm needs, where a multiply-add counts as two.
-    pub fn operations(&self, operation: Operation) -> f64 {
+    /// Whether every move is allowed.
+    pub fn is_dense(&self) -> bool {
+        matches!(self.graph, Graph::Dense | Graph::Restless)
+    }
+
+    /// The operations that the textbook's algorithm needs, where a multiply-add counts as two. On a
+    /// dense graph Viterbi skips most of them, and has no such figure.
+    pub fn operations(&self, operation: Operation) -> Option<f64> {
         let (states, scoring) = (self.states as f64, self.emits.operations());
         let arcs = states.min(match self.graph {
-            Graph::Dense => states,
+            Graph::Dense | Graph::Restless => states,
             Graph::LeftRight => 2.0,
             Graph::Sparse => 4.0,
             Graph::Banded => 5.0,
@@ -166,12 +177,13 @@ impl Shape {
         let exponential = if scoring > 0.0 { EXPONENTIAL } else { 0.0 };
         // Sums for the emissions count for one state a frame, since the others' weights may be 0.
         let frame = match operation {
+            Operation::Viterbi if self.is_dense() && self.states > 8 => return None,
             Operation::Viterbi => states * (scoring + 3.0 * arcs + 1.0),
             Operation::Forward => states * (scoring + exponential + 2.0 * arcs + 1.0),
             Operation::Posteriors => states * (scoring + exponential + 4.0 * arcs + 3.0),
             Operation::Step => states * (scoring + exponential + 6.0 * arcs + 3.0) + scoring,
         };
-        frame * (self.sequences * self.length) as f64
+        Some(frame * (self.sequences * self.length) as f64)
     }
 }
 

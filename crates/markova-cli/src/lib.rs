@@ -103,7 +103,10 @@ const MAX_THREADS: usize = 1024;
 fn run(Program { command, global }: Program) -> anyhow::Result<()> {
     if let Some(threads) = global.threads {
         let threads = usize::from(threads.get()).min(MAX_THREADS);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build_global()
+            .map_err(|error| anyhow::anyhow!("{threads} threads cannot be started: {error}"))?;
     }
     command.run(&global)
 }

@@ -12,7 +12,18 @@ use crate::Result;
 pub fn read_priors(path: impl AsRef<Path>) -> Result<Priors> {
     let refuse = |reason: String| hmm_io::Error::new(reason).in_file(&path);
     let mut shares = Vec::new();
-    for (number, line) in (1..).zip(hmm_io::read_text(&path)?.lines()) {
+    let mut text = hmm_io::read_text(&path)?;
+    // A spreadsheet's column has one number on each line, so a comma in it is a decimal mark.
+    let is_single = |line: &str| {
+        line.matches(',').count() <= 1
+            && line.split_whitespace().count() <= 1
+            && !line.contains(['[', ']', '.'])
+            && !line.trim_end().ends_with(',')
+    };
+    if text.trim().contains('\n') && text.lines().all(is_single) {
+        text = text.replace(',', ".");
+    }
+    for (number, line) in (1..).zip(text.lines()) {
         let words = line.split(|c: char| c.is_whitespace() || "[],".contains(c));
         for word in words.filter(|word| !word.is_empty()) {
             let share = word.parse().ok().filter(|share| (0.0..f64::INFINITY).contains(share));

@@ -11,6 +11,8 @@ use crate::{HmmError, Model, Observations, Result};
 
 /// The most values in one sample (4 GB).
 const MOST_VALUES: usize = 1 << 29;
+/// The most sequences, each of which takes some memory of its own.
+const MOST_SEQUENCES: usize = 2_000_000;
 /// How often a sequence is drawn before giving up on one that finishes.
 const ATTEMPTS: usize = 10_000;
 /// The default length from an open-ended model, and the default limit for one that ends.
@@ -37,6 +39,12 @@ impl Model {
         let too_large = || {
             HmmError::Unsupported(format!("a sample may have up to {} rows", MOST_VALUES / width))
         };
+        if count > MOST_SEQUENCES {
+            return Err(HmmError::Unsupported(format!(
+                "a sample may have up to {MOST_SEQUENCES} sequences"
+            ))
+            .into());
+        }
         if count.saturating_mul(if ends { 1 } else { length.max(1) }) > room {
             return Err(too_large().into());
         }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use markova_benches::peers::{Peer, inputs};
+use markova_benches::timing::Ours;
 use markova_benches::workloads::{COUNTS, Operation, STANDARD, Shape, Snag, Workload};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -38,9 +39,10 @@ pub fn sweep(bench: &mut Bench, shapes: usize) -> Result<()> {
     if !bench.wants("sweep") {
         return Ok(());
     }
-    let (rng, mut ratios) = (&mut StdRng::seed_from_u64(bench.seed), Ratios::default());
+    let (rng, mut python) = (&mut StdRng::seed_from_u64(bench.seed), Vec::new());
+    let [mut dense, mut sparse] = [Vec::new(), Vec::new()];
     for _ in 0..shapes {
-        let (shape, before) = (Shape::random(rng), ratios.python.len());
+        let (shape, mut ratios) = (Shape::random(rng), Ratios::default());
         // The other two take only sequences of one length, and lead only with many states.
         let all = shape.states > FEW_STATES && shape.snag != Some(Snag::Ragged);
         compare_on(
@@ -50,12 +52,12 @@ pub fn sweep(bench: &mut Bench, shapes: usize) -> Result<()> {
             &DRIVEN[..if all { 3 } else { 1 }],
             &mut ratios,
         )?;
-        if shape.states > FEW_STATES {
-            ratios.python.truncate(before);
-        }
+        (if shape.is_dense() { &mut dense } else { &mut sparse }).extend(ratios.rust);
+        python.extend(ratios.python.into_iter().filter(|_| shape.states <= FEW_STATES));
     }
-    bench.table.sum_up("the sweep", &ratios.rust);
-    bench.table.sum_up(&format!("from Python, up to {FEW_STATES} states"), &ratios.python);
+    bench.table.sum_up("dense graphs", &dense);
+    bench.table.sum_up("other graphs", &sparse);
+    bench.table.sum_up(&format!("from Python, up to {FEW_STATES} states"), &python);
     Ok(())
 }
 
@@ -86,7 +88,15 @@ fn compare_on(
         let answer = comparable.then(|| workload.task.answer(operation)).transpose()?;
         let ours = bench.clock.ours(answer, || workload.task.run(operation));
         let peers = libraries.iter().filter_map(|(peer, all)| Some((*peer, *all.get(title)?)));
-        ratios.rust.extend(bench.table.row(&work, &ours.of(shape.operations(operation)), peers));
+        let ratio = bench.table.row(
+            &work,
+            &Ours { operations: shape.operations(operation), ..ours },
+            peers,
+        );
+        // Without the strongest peer, a ratio would flatter the summary.
+        let is_fair =
+            libraries.iter().all(|own| own.0 != Peer::HmmlearnRs || own.1.contains_key(title));
+        ratios.rust.extend(ratio.filter(|_| is_fair));
         python.entry(title.into()).and_modify(|own| own.answer = own.answer.filter(|_| comparable));
         let theirs = hmmlearn.and_then(|own| own.1.get(title));
         ratios.python.extend(bench.table.row_from_python(&work, python.get(title), theirs));

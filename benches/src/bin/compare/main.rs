@@ -15,17 +15,20 @@ mod table;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
+use clap::builder::PossibleValuesParser;
 
 use markova_benches::peers::{Peer, Peers};
 use markova_benches::timing::Clock;
 use table::Table;
 
+const PARTS: &str = "A B C D E F G Poisson multinomial mixtures mfcc fit network distance kaldi reading sweep features";
+
 /// Times Markova beside its peers, and checks that their answers agree.
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
 struct Arguments {
-    /// The parts to run: A to G, Poisson, multinomial, mixtures, mfcc, fit, network, distance,
-    /// kaldi, reading, sweep or features [default: all]
+    /// The parts to run [default: all]
+    #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(PARTS.split(' ')))]
     parts: Vec<String>,
     /// The peers to run; PyTorch, pomegranate and dynamax are an install of several gigabytes
     /// [default: all]

@@ -7,11 +7,12 @@ use super::incoming::Incoming;
 use crate::chance::draw;
 use crate::{Emission, Error, Hmm, Result, Sequences, StateId};
 
-/// The most states that one call may return (4 GB).
+/// The most states that one call may return (4 GB), and the most paths.
 const MOST_PATH_CELLS: usize = 1 << 30;
+const MOST_PATHS: usize = 100_000;
 
 pub(super) fn check_count(count: usize, data: &Sequences) -> Result<()> {
-    let most = MOST_PATH_CELLS / (data.rows() + 32 * data.count());
+    let most = MOST_PATHS.min(MOST_PATH_CELLS / (data.rows() + 32 * data.count()));
     if count <= most {
         return Ok(());
     }

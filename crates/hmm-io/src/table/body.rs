@@ -97,6 +97,16 @@ impl Body {
         if self.lines.is_empty() {
             return Err(Error::new("it has no rows of data; export it again"));
         }
+        // A spreadsheet may write an empty cell of a lone column as a blank line.
+        if self.names.len() == 1
+            && let Some([above, _]) =
+                self.lines.array_windows().find(|[above, below]| below - above > 1)
+        {
+            self.notes.push(format!(
+                "passed over lines without a value, from line {} on; write NA for a missing step",
+                above + 1
+            ));
+        }
         let column = |(name, sink): (String, Sink)| Column { name, values: sink.finish() };
         let columns = self.names.into_iter().zip(self.sinks).map(column).collect();
         Ok(Table { columns, lines: self.lines, notes: self.notes })

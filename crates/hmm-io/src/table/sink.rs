@@ -38,6 +38,8 @@ pub(super) struct Numbers {
     /// Whether plain numbers can be parsed where they stand, and with which mark.
     direct: Option<DecimalMark>,
     separator: u8,
+    /// Whether it has whole numbers in the hundreds, beside which `2.501` may well be thousands.
+    has_hundreds: bool,
     /// False for a column that has been empty so far, which may yet turn out to hold text.
     is_settled: bool,
 }
@@ -152,6 +154,10 @@ impl Numbers {
             unit,
             direct: None,
             separator: layout.separator,
+            has_hundreds: layout
+                .sample(column)
+                .cells()
+                .any(|cell| cell.len() == 3 && cell.parse().is_ok_and(|whole: u16| whole >= 100)),
             is_settled: layout.kinds[column] == Kind::Number,
         }
     }
@@ -166,7 +172,9 @@ impl Numbers {
         let fault = |reason: &str| Error::new(format!("{} {reason}", quoted(cell)));
         if self.mark.is_none() && cell.contains(['.', ',']) && number::any(cell).is_some() {
             // Semicolons are the habit of places where a point marks thousands.
-            let is_usual = !cell.contains(',') && self.separator != b';';
+            let may_be_thousands =
+                self.separator == b';' || self.has_hundreds && cell.len() <= "99.999".len();
+            let is_usual = !cell.contains(',') && !may_be_thousands;
             let mark = only_mark(cell).or(is_usual.then_some(DecimalMark::Point));
             self.mark = Some(mark.ok_or_else(|| fault(AMBIGUOUS))?);
         }
@@ -179,7 +187,7 @@ impl Numbers {
         if found.unit != self.unit {
             return Err(fault(OTHER_UNIT));
         }
-        let is_clear = self.mark.is_some() || self.separator != b';';
+        let is_clear = self.mark.is_some() || self.separator != b';' && !self.has_hundreds;
         let is_separator = mark.character() == char::from(self.separator);
         self.direct = (self.unit.is_empty() && is_clear && !is_separator).then_some(mark);
         self.is_settled = true;

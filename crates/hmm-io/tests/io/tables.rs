@@ -105,6 +105,7 @@ fn faults_are_refused_with_their_place() {
         ("x,y,z\n1,2\n3,4\n", "line 2: the row has 2 cells"),
         ("x,y\n1,2,5\n3,4,5\n", "line 2: the row has 3 cells"),
         ("x;y\n1,234;1\n2,345;2\n", "give --decimal"),
+        ("x\ty\n912\t1\n2.501\t2\n", "give --decimal"),
         ("x;y\n1.5;1\n2.5;1\n3,5;2\n", "line 4, column \"x\": \"3,5\" has another decimal mark"),
         ("x\n1 kg\n2 kg\n900 g\n3 kg\n", "another unit"),
         ("x,y\n", "no rows of data"),
@@ -132,6 +133,12 @@ fn options_choose_and_convert_columns() {
     assert_eq!(sketch(&read_with("a.csv", "1,2\n", &trained)), "1: 1; 2: 2");
     let error = hmm_io::parse("a.csv", b"x,c\n1,2\n", &options).unwrap_err();
     assert_eq!(error.reason, r#"no column is named "code"; it has "x", "c""#);
+}
+
+#[test]
+fn a_blank_line_in_a_lone_column_is_reported() {
+    let data = read_with("a.csv", "x\n1.5\n\n2.5\n", &Options::default());
+    assert!(data.rows() == 2 && data.notes[0].contains("from line 3"));
 }
 
 #[test]

@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Of labels with several levels, only this one, such as words or phones
     #[arg(long, value_name = "NAME")]
     tier: Option<String>,
+    /// Replace label files that are in the folder already
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     storage: frames::Storage,
     #[command(flatten)]
@@ -52,14 +55,16 @@ pub fn run(mut arguments: Arguments, global: &Global) -> Result<()> {
     let Some(kind) = exchange::Kind::of(first) else {
         return convert_models(arguments, output, named, global);
     };
-    let Arguments { files, to, models, list, tier, storage, data, .. } = &arguments;
+    let Arguments { files, to, models, list, tier, overwrite, storage, data, .. } = &arguments;
     ensure!(models.is_empty() && list.is_none(), "--models and --list are for models");
     // Nor must `convert *.mfc`.
     let is_alike = |file: &PathBuf| Form::of(file) == Form::of(&output);
     ensure!(named || !output.is_file() || !files.iter().any(is_alike), one_more_input(&output));
     match kind {
         exchange::Kind::Frames => frames::convert(files, (&output, *to), (data, storage), global),
-        exchange::Kind::Labels => labels::convert(files, (&output, *to), tier.as_deref(), global),
+        exchange::Kind::Labels => {
+            labels::convert(files, (&output, *to), tier.as_deref(), *overwrite, global)
+        }
         exchange::Kind::Audio => {
             bail!("{}: it is a recording; `markova features` turns it into frames", first.display())
         }

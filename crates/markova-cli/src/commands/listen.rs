@@ -54,12 +54,21 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         ..usual
     };
     let mut listener = Listener::new(recogniser.model().clone(), grammar, &settings)?;
+    let (rate, mut heard) = (sound.rate(), 0);
     for block in sound {
-        if !show(&listener.push(&block?.into_mono().samples)?, global)? {
+        let commands = listener.push(&block?.into_mono().samples)?;
+        heard += commands.len();
+        if !show(&commands, global)? {
             return Ok(());
         }
     }
-    show(&listener.finish()?, global).map(drop)
+    let commands = listener.finish()?;
+    if heard + commands.len() == 0 {
+        progress::note(format_args!(
+            "no command was heard at {rate} Hz; --rate gives that of raw input"
+        ));
+    }
+    show(&commands, global).map(drop)
 }
 
 /// Returns whether anyone still reads the output.

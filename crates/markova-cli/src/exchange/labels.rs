@@ -16,6 +16,7 @@ pub fn convert(
     files: &[PathBuf],
     (path, form): (&Path, Option<Form>),
     tier: Option<&str>,
+    overwrite: bool,
     global: &Global,
 ) -> Result<()> {
     let target = Target::new(path, form, &FORMS, "labels")?;
@@ -32,7 +33,16 @@ pub fn convert(
     let names: Vec<_> = transcripts.iter().map(Transcript::name).collect();
     let ids: Vec<_> = names.iter().map(String::as_str).collect();
     target.check(&ids, &Vec::from_iter(files.iter().map(PathBuf::as_path)), None)?;
-    for (path, range) in target.files(&ids)? {
+    let outputs = target.files(&ids)?;
+    // A label file that is there already may hold a transcript, or corrections made by hand.
+    for (path, _) in outputs.iter().filter(|_| target.is_folder && !overwrite) {
+        ensure!(
+            !path.exists(),
+            "{} exists; choose another folder, or pass --overwrite",
+            path.display()
+        );
+    }
+    for (path, range) in outputs {
         let part = &transcripts[range];
         match target.form {
             Form::Lab => speech::write_lab(path, &part[0]),

@@ -142,3 +142,13 @@ fn speakers_who_overlap_on_two_channels_are_each_aligned_alone() {
     assert_placed(&tiers(&folder, "parts/talk.TextGrid")[2].labels, &late);
     assert!(folder.text("parts/talk.TextGrid").contains(&format!("xmax = {seconds} \ntiers")));
 }
+
+#[test]
+fn no_output_replaces_a_recording_or_its_transcript() {
+    let folder = trained();
+    folder.write("0.lab", "up");
+    let before = folder.bytes("1.sph");
+    folder.fails("align model -o grids --ctm 1.sph 0.sph", &["1.sph", "overwritten"]);
+    folder.fails("align model 0.sph -o grids --report 0.lab", &["0.lab", "overwritten"]);
+    assert_eq!((folder.bytes("1.sph"), folder.text("0.lab")), (before, "up".into()));
+}

@@ -60,5 +60,12 @@ fn labels_change_format() {
     folder.succeeds("convert in.mlf words.csv --tier words");
     assert!(folder.text("words.csv").ends_with("a,words,0,0.25,'=no,\n"));
     folder.succeeds("convert in.mlf grids/ --to textgrid");
+    folder.fails("convert in.mlf grids/ --to textgrid", &["exists", "--overwrite"]);
+    folder.succeeds("convert in.mlf grids/ --to textgrid --overwrite");
     assert!(folder.text("grids/a.TextGrid").contains("text = \"ow\""));
+}
+
+#[test]
+fn completions_know_the_options() {
+    assert!(Folder::new().succeeds("completions bash").0.contains("--duration-steps"));
 }

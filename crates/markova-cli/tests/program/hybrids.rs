@@ -61,7 +61,7 @@ fn a_speech_hybrid_takes_frame_labels_other_priors_and_a_speaker() {
     let score = |found: &serde_json::Value| found["nbest"][0][0]["score"].as_f64().unwrap();
     assert!((score(&heard("--priors priors.txt model")) - score(&usual)).abs() < 0.01);
     assert!((score(&heard("--priors uniform model")) - score(&usual)).abs() > 0.1);
-    folder.write("priors.txt", "1 2");
+    folder.write("priors.txt", "0,4\n0,6\n");
     folder.fails("recognize model 0.sph --priors priors.txt", &["2 priors"]);
 
     folder.succeeds("adapt model train.csv -o adapted");

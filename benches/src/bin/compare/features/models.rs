@@ -81,7 +81,8 @@ impl Case {
                 .of(rows * (scoring + 2.0 * arcs))
                 .command(format!("score {name}.json {name}.csv"))
                 .python(&self.setup, "model.score(X, lengths)"),
-            Feature::new(format!("{name}: EM step"), step).of(rows * (2.0 * scoring + 6.0 * arcs)),
+            Feature::new(format!("{name}: EM step"), step)
+                .of(rows * (scoring + scoring / STATES as f64 + 6.0 * arcs)),
         ])
     }
 

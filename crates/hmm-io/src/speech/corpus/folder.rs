@@ -117,13 +117,24 @@ fn name_by_folders(folder: &Path, utterances: &mut [Utterance]) -> Option<String
     (!names.is_empty()).then(|| format!("the sub-folders name {}", counted(names.len(), role)))
 }
 
+impl Utterance {
+    /// The files beside its recording in which a transcript is looked for. They need not exist.
+    pub fn transcript_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        self.beside(TRANSCRIPTS).chain(self.beside(GRIDS))
+    }
+
+    fn beside(&self, extensions: [&'static str; 4]) -> impl Iterator<Item = PathBuf> + use<> {
+        let (path, stem) = (self.path.clone(), Self::of_file(&self.path).id);
+        extensions
+            .into_iter()
+            .map(move |extension| path.with_file_name(format!("{stem}.{extension}")))
+    }
+}
+
 /// A recording with the words of the text file that has its name or, failing that, of the TextGrid.
 pub(super) fn with_transcript(path: &Path) -> Result<Vec<Utterance>> {
     let utterance = Utterance::of_file(path);
-    let named = |extension| path.with_file_name(format!("{}.{extension}", utterance.id));
-    let beside = |extensions: [&'static str; 4]| {
-        extensions.into_iter().map(named).find(|path| path.is_file())
-    };
+    let beside = |extensions| utterance.beside(extensions).find(|path| path.is_file());
     let text = beside(TRANSCRIPTS).map(read_text).transpose()?.and_then(|text| words(&text));
     match beside(GRIDS).filter(|_| text.is_none()) {
         Some(grid) => super::tiers::read(&grid, utterance),

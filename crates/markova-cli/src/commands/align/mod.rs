@@ -5,10 +5,11 @@ mod report;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use markova::io::speech::{
-    Corpus, Encoding, Features, Layout, Utterance, write_archive, write_ctm, write_grid, write_mlf,
+    Corpus, Encoding, Features, Layout, Utterance, is_speech, write_archive, write_ctm, write_grid,
+    write_mlf,
 };
 use markova::speech::{Language, SpeechRecogniser};
 use rayon::prelude::*;
@@ -60,6 +61,13 @@ pub fn run(arguments: Arguments, global: &Global) -> Result<()> {
         &arguments;
     let (scorer, corpus) = scoring.open(files, (model, data), &Language::Own)?;
     let ctm = ctm.clone().map(|named| named.unwrap_or_else(|| output.join("words.ctm")));
+    // In `--ctm *.wav`, the option takes the first recording for its own file.
+    if let Some(path) = ctm.as_ref().filter(|path| is_speech(path)) {
+        bail!(
+            "{}: it is data, and would be overwritten; put --ctm last, or name a file after it",
+            path.display()
+        );
+    }
     std::fs::create_dir_all(output).with_context(|| output.display().to_string())?;
     let inputs = files.inputs([model].into_iter().chain(data).chain(&scoring.priors), &corpus);
     destination::check(&[&ctm, mlf, states, report].map(Option::as_deref), &inputs)?;

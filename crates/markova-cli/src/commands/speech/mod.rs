@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use markova::io::speech::{Corpus, is_speech};
+use markova::io::speech::{Corpus, Utterance, is_speech};
 use markova::recogniser::Recogniser;
 use markova::set::{Content, ModelSet};
 use markova::speech::{SpeechRecogniser, add_transcripts};
@@ -44,13 +44,23 @@ impl WordFiles {
         &'a self,
         named: impl IntoIterator<Item = &'a PathBuf>,
         corpus: &'a Corpus,
-    ) -> Vec<&'a Path> {
+    ) -> Vec<PathBuf> {
         let recordings = corpus.utterances.iter().map(|utterance| &utterance.path);
         let mut lists: Vec<_> =
             corpus.utterances.iter().filter_map(|own| Some(&*own.listed.as_ref()?.0)).collect();
         lists.dedup();
         let named = named.into_iter().chain(&self.lexicon).chain(&self.transcripts);
-        named.chain(recordings).map(PathBuf::as_path).chain(lists).collect()
+        let transcripts = corpus
+            .utterances
+            .iter()
+            .flat_map(Utterance::transcript_files)
+            .filter(|path| path.is_file());
+        named
+            .chain(recordings)
+            .cloned()
+            .chain(lists.into_iter().map(PathBuf::from))
+            .chain(transcripts)
+            .collect()
     }
 
     /// Opens a recogniser and the recordings after it. HTK's models may take several paths.
