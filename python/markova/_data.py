@@ -152,13 +152,14 @@ def sample(data: Data, before: int, total: int) -> Data:
     if total <= SAMPLE_ROWS:
         return frames, lengths, labels
     ends, width = np.cumsum(lengths), SAMPLE_ROWS // WINDOWS
-    starts, pieces = ends - lengths, [np.arange(0)]
+    starts, chosen = ends - lengths, []
     for low in np.arange(WINDOWS) * total // WINDOWS - before:
-        for at in range(np.searchsorted(ends, low, "right"), np.searchsorted(starts, low + width)):
-            if starts[at] >= low or lengths[at] > width:
-                first = max(starts[at], low)
-                pieces.append(np.arange(first, min(ends[at], first + width)))
-    rows, sizes = np.concatenate(pieces), np.array([len(own) for own in pieces[1:]], np.int64)
+        near = slice(np.searchsorted(ends, low, "right"), np.searchsorted(starts, low + width))
+        kept = (starts[near] >= low) | (lengths[near] > width)
+        first = np.maximum(starts[near][kept], low)
+        chosen.append((first, np.minimum(ends[near][kept] - first, width)))
+    firsts, sizes = (np.concatenate(own) for own in zip(*chosen, strict=True))
+    rows = np.arange(sizes.sum()) + np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
     return frames[rows], sizes, None if labels is None else labels[rows]
 
 
